@@ -1,0 +1,13 @@
+from .ba import BA as BA
+from .crisscross import Crisscross as Crisscross
+from .de import DE as DE
+from .ecpo import ECPO as ECPO
+from .mfo import MFO as MFO
+from .po import PO as PO
+from .pso import PSO as PSO
+from .random_search import RandomSearch as RandomSearch
+from .registry import names as names
+from .registry import resolve as resolve
+from .sca import SCA as SCA
+from .sma import SMA as SMA
+from .woa import WOA as WOA

@@ -1,0 +1,88 @@
+"""Horizontal and vertical crossover, as a strategy around any algorithm."""
+
+import jax
+import jax.numpy as jnp
+
+from jaxmh.algorithms import draws
+from jaxmh.algorithms.operators import inverse, keep_better, rows
+from jaxmh.engine import Algorithm, Evaluate, Space, State, bounded, static
+
+
+class Crisscross(Algorithm):
+    """After each step of `base`, cross pairs of individuals, then pairs of coordinates.
+
+    Source: Meng, Chen, Yin and Chen (2014), doi:10.1016/j.knosys.2014.05.004, as the ECPO
+    paper uses it. With ``vertical="single"`` each individual changes one coordinate of its own
+    choice. With ``"pairs"`` all share one pairing, each pair being active at `pair_rate`.
+
+    Evaluations per step: those of `base`, and 2N.
+
+    Departures: a child wins a tie with its parent.
+    """
+
+    base: Algorithm
+    vertical: str = static("single", choices=("single", "pairs"))
+    pair_rate: float = bounded(0.6, low=0, high=1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not isinstance(self.base, Algorithm):
+            raise ValueError(f"base must be an algorithm such as PSO(), not {self.base!r}")
+
+    @property
+    def name(self) -> str:
+        return f"crisscross-{self.base.name}"
+
+    def sample(self, key: jax.Array, space: Space) -> jax.Array:
+        return self.base.sample(key, space)
+
+    def init(self, key: jax.Array, state: State, evaluate: Evaluate) -> State:
+        return self.base.init(key, state, evaluate)
+
+    def step(self, key: jax.Array, state: State, evaluate: Evaluate) -> State:
+        key_base, key_horizontal, key_vertical = jax.random.split(key, 3)
+        state = self.base.step(key_base, state, evaluate)
+        n, dim = state.population.position.shape
+        if n > 1:
+            state = self._horizontal(key_horizontal, state, evaluate)
+        if dim > 1:
+            state = self._vertical(key_vertical, state, evaluate)
+        return state
+
+    def _horizontal(self, key: jax.Array, state: State, evaluate: Evaluate) -> State:
+        key_pairs, key_mix = jax.random.split(key)
+        x = state.population.position
+        partner, _ = _pairing(key_pairs, len(x))
+        share, stretch = draws.uniforms(key_mix, x.shape, 2)
+        other = rows(x, partner)
+        child = other + (share + 2 * stretch - 1) * (x - other)  # Eq. 6 and 7
+        paired = partner != jnp.arange(len(x)) if len(x) % 2 else None
+        return keep_better(*evaluate(state, child, paired), ties=True)
+
+    def _vertical(self, key: jax.Array, state: State, evaluate: Evaluate) -> State:
+        key_pairs, key_active, key_mix = jax.random.split(key, 3)
+        x, lower, span = state.population.position, state.lower, state.upper - state.lower
+        n, dim = x.shape
+        if self.vertical == "single":
+            first, offset, share = draws.uniforms(key_mix, (n, 1), 3)
+            first = draws.index_below(first, dim)
+            source = (first + 1 + draws.index_below(offset, dim - 1)) % dim
+            changes = jnp.arange(dim) == first
+            donor = jnp.take_along_axis(x, source, axis=1)
+        else:
+            source, leads = _pairing(key_pairs, dim)
+            (coin,) = draws.uniforms(key_active, (dim,), 1)
+            (share,) = draws.uniforms(key_mix, x.shape, 1)
+            changes = leads & (coin < self.pair_rate)
+            donor = x[:, source]
+        # Eq. 8 mixes coordinates scaled to [0, 1].
+        unit_donor = (donor - lower[source]) / jnp.where(span > 0, span, 1)[source]
+        child = jnp.where(changes, share * x + (1 - share) * (lower + unit_donor * span), x)
+        return keep_better(*evaluate(state, child), ties=True)
+
+
+def _pairing(key: jax.Array, n: int) -> tuple[jax.Array, jax.Array]:
+    """Return each item's random partner (the odd one out has itself), and which lead a pair."""
+    place = draws.permutation(key, n)
+    partner_place = jnp.minimum(place ^ 1, n - 1)
+    return rows(inverse(place), partner_place), place < partner_place

@@ -1,0 +1,86 @@
+"""Pieces that several algorithms share."""
+
+import jax
+import jax.numpy as jnp
+
+from jaxmh.engine import Population, State
+from jaxmh.engine.fastmath import cos_pi
+
+# Up to this length, comparing all pairs beats XLA's sort on a CPU.
+_ALL_PAIRS_LIMIT = 128
+
+
+def choose(take_first: jax.Array, first: Population, second: Population) -> Population:
+    """Take each row from `first` where `take_first`, else from `second`."""
+    return Population(
+        jnp.where(take_first[:, None], first.position, second.position),
+        jnp.where(take_first, first.fitness, second.fitness),
+    )
+
+
+def better_of(old: Population, new: Population, *, ties: jax.Array | bool = False) -> Population:
+    """Take each row from `new` where it is better, or equal if `ties`."""
+    return choose((new.fitness < old.fitness) | (ties & (new.fitness == old.fitness)), new, old)
+
+
+def keep_better(state: State, trial: Population, *, ties: jax.Array | bool = False) -> State:
+    """Let each trial replace its own parent if it is better, or equal if `ties`."""
+    return state._replace(population=better_of(state.population, trial, ties=ties))
+
+
+def rows(array: jax.Array, index: jax.Array) -> jax.Array:
+    """Return ``array[index]`` for indices known to be in range, without the checks."""
+    return array.at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
+
+
+def coordinates(x: jax.Array, row: jax.Array) -> jax.Array:
+    """Return ``x[row[i, j], j]``: each coordinate from a row of its own."""
+    return rows(x.ravel(), row * x.shape[1] + jnp.arange(x.shape[1], dtype=row.dtype))
+
+
+def centroid(x: jax.Array) -> jax.Array:
+    """Return the mean of the rows, as a matrix product: XLA's reductions are slower."""
+    return jnp.matmul(jnp.full(len(x), 1 / len(x)), x, precision="highest")
+
+
+def ranks(values: jax.Array) -> jax.Array:
+    """Return each value's place in ascending order, from 0. Ties keep their order."""
+    if len(values) > _ALL_PAIRS_LIMIT:
+        return inverse(order(values))
+    index = jnp.arange(len(values))
+    other = values[:, None]
+    ahead = (other < values) | ((other == values) & (index[:, None] < index))
+    return jnp.matmul(jnp.ones(len(values)), jnp.where(ahead, 1.0, 0.0)).astype(jnp.int32)
+
+
+def order(values: jax.Array) -> jax.Array:
+    """Return the indices that sort `values`, stably."""
+    if len(values) > _ALL_PAIRS_LIMIT:
+        return jnp.argsort(values).astype(jnp.int32)
+    return inverse(ranks(values))
+
+
+def inverse(permutation: jax.Array) -> jax.Array:
+    index = jnp.arange(len(permutation), dtype=permutation.dtype)
+    return jnp.zeros_like(index).at[permutation].set(index, unique_indices=True)
+
+
+def fittest(count: int, *groups: Population) -> Population:
+    """Return the best `count` rows of all the groups, sorted. Earlier rows win ties."""
+    pool = jax.tree.map(lambda *arrays: jnp.concatenate(arrays), *groups)
+    chosen = order(pool.fitness)[:count]
+    return Population(rows(pool.position, chosen), rows(pool.fitness, chosen))
+
+
+def spiral(uniform: jax.Array, progress: jax.Array, shape: float) -> jax.Array:
+    """Mirjalili's logarithmic spiral e^(bs) cos(2πs), with s uniform on (-1 - progress, 1)."""
+    s = 1 - (2 + progress) * uniform
+    return jnp.exp(shape * s) * cos_pi(2 * s)
+
+
+def shortfall(fitness: jax.Array) -> jax.Array:
+    """Scale fitness to 0 for the best row and 1 for the worst, or for a row without a value."""
+    finite = jnp.isfinite(fitness)
+    best, worst = fitness.min(), jnp.where(finite, fitness, -jnp.inf).max()
+    scaled = jnp.where(fitness > best, (fitness - best) / (worst - best), 0)
+    return jnp.where(jnp.isfinite(scaled), scaled, 1)
