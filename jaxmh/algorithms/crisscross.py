@@ -33,6 +33,10 @@ class Crisscross(Algorithm):
     def name(self) -> str:
         return f"crisscross-{self.base.name}"
 
+    @property
+    def binary(self) -> bool:  # type: ignore[override]
+        return self.base.binary
+
     def sample(self, key: jax.Array, space: Space) -> jax.Array:
         return self.base.sample(key, space)
 

@@ -17,6 +17,7 @@ class Algorithm(Pytree):
     """
 
     label: ClassVar[str]  # set this where the class's own name will not do
+    binary: ClassVar[bool] = False  # works on bits alone
 
     population_size = 30  # declare it as a static field to let users set it
 

@@ -19,6 +19,7 @@ from jaxmh.engine.replay import Dialogue
 from jaxmh.engine.rules import SOLVED_ERROR, Rules, checkpoints
 from jaxmh.engine.runs import Runs, join, summarize
 from jaxmh.engine.shapes import batch_sizes
+from jaxmh.engine.space import Space
 
 MAX_BUDGET = 10**12
 MAX_RUNS = 1_000_000
@@ -33,7 +34,7 @@ _SECONDS_PER_CALL = 0.25  # how soon Ctrl-C is noticed
 def block_width(algorithm: Algorithm, problem: Problem, runs: int) -> int:
     """Return how many of `runs` runs should share one program."""
     runs = whole_number("runs", runs, 1, MAX_RUNS)
-    sizes = batch_sizes(algorithm, problem.space)
+    sizes = batch_sizes(algorithm, _space(algorithm, problem))
     if max(sizes) * problem.dim > MAX_COORDINATES:
         raise ValueError(
             f"{max(sizes):,} points of {problem.dim:,} variables are more than the limit of "
@@ -50,10 +51,21 @@ def block_width(algorithm: Algorithm, problem: Problem, runs: int) -> int:
     return math.ceil(runs / blocks)
 
 
+def _space(algorithm: Algorithm, problem: Problem) -> Space:
+    if not algorithm.binary:
+        return problem.space
+    if not problem.space.binary:
+        raise ValueError(
+            f"{algorithm.name} searches over bits, as in feature selection, "
+            f"but {problem.name} has continuous variables"
+        )
+    return problem.space.for_bits()
+
+
 def make_rules(algorithm: Algorithm, problem: Problem, budget: int) -> Rules:
     return Rules(
         algorithm=algorithm,
-        space=problem.space,
+        space=_space(algorithm, problem),
         objective=None if isinstance(problem.objective, HostObjective) else problem.objective,
         checkpoints=checkpoints(whole_number("budget", budget, 1, MAX_BUDGET), problem.dim),
         solved_below=-math.inf if problem.optimum is None else problem.optimum + SOLVED_ERROR,

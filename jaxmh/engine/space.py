@@ -1,6 +1,6 @@
 """Where algorithms search, and how their positions become what the objective sees."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import jax
 import jax.numpy as jnp
@@ -14,6 +14,8 @@ _LARGEST_BOUND = 1e150  # squares of differences stay finite
 
 class Space(Pytree):
     """A box of real numbers. Subclasses decode positions into integers or bits."""
+
+    binary: ClassVar[bool] = False  # solutions are boolean masks
 
     lower: Any
     upper: Any
@@ -33,6 +35,10 @@ class Space(Pytree):
     def blank(self) -> jax.Array:
         """Return a solution of the right shape and type, to stand in before the first one."""
         return jnp.asarray(self.lower)
+
+    def for_bits(self) -> "Space":
+        """Return the space for a binary algorithm, whose positions are already 0 or 1."""
+        return self
 
 
 def box(bounds: Any) -> Space:
