@@ -11,3 +11,6 @@ from .registry import resolve as resolve
 from .sca import SCA as SCA
 from .sma import SMA as SMA
 from .woa import WOA as WOA
+from .gsa import GSA as GSA
+from .gwo import GWO as GWO
+from .ssa import SSA as SSA
