@@ -1,0 +1,1 @@
+"""Feature selection: scoring subsets of columns, and searching for the best one."""

@@ -1,0 +1,82 @@
+"""What every kernel is given, and what it gives back."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+
+from jaxmh.selection.scoring.metrics import Metric
+
+# Takes a block's number. Gives what the metric reads, and which of its subsets could be fitted.
+Predict = Callable[[jax.Array], tuple[jax.Array, jax.Array | bool]]
+
+
+class Part(NamedTuple):
+    """One split, preprocessed. Rows past the counts are padding."""
+
+    train: jax.Array  # (training rows, columns) float64
+    test: jax.Array  # (test rows, columns)
+    targets: jax.Array  # (training rows,)
+    train_count: jax.Array
+    test_count: jax.Array
+
+    @property
+    def real(self) -> jax.Array:
+        return jnp.arange(len(self.train)) < self.train_count
+
+    def membership(self, classes: int) -> jax.Array:
+        """(classes, training rows) indicators."""
+        return (self.targets == jnp.arange(classes)[:, None]) & self.real
+
+
+class Kernel:
+    """An estimator that is fitted on many subsets at once. Subclasses are frozen dataclasses."""
+
+    block = 32  # subsets that are computed side by side
+    gather_share = 1 / 8  # of the columns: a smaller subset is cheaper on a table of its own
+
+    def variant(self, sizes: jax.typing.ArrayLike) -> jax.typing.ArrayLike:
+        """For subsets of these sizes, the `size` that `fit` is to be compiled for."""
+        return 0
+
+    def fit(
+        self, part: Part, masks: jax.Array, blocks: jax.Array, metric: Metric, size: int
+    ) -> Predict:
+        """Fit the first `blocks` blocks of `masks`, shaped (blocks, columns, subsets)."""
+        raise NotImplementedError
+
+
+def product(left: jax.Array, right: jax.Array) -> jax.Array:
+    return jnp.matmul(left, right, precision="highest")
+
+
+def first_best(support: jax.Array) -> jax.Array:
+    """The argmax over the leading axis; for a few classes, comparisons are much faster."""
+    if len(support) > 8:
+        return support.argmax(axis=0).astype(jnp.int32)
+    best, label = support[0], jnp.zeros(support.shape[1:], jnp.int32)
+    for index in range(1, len(support)):
+        better = support[index] > best
+        best, label = jnp.where(better, support[index], best), jnp.where(better, index, label)
+    return label
+
+
+def decide(log_joint: jax.Array, metric: Metric) -> jax.Array:
+    """Turn (classes, rows, subsets) log-likelihoods into what the metric reads."""
+    if metric.needs_probabilities:
+        return jax.nn.softmax(log_joint, axis=0)
+    return first_best(log_joint)
+
+
+def log_priors(priors: tuple[float, ...] | None, counts: jax.Array) -> jax.Array:
+    """Minus infinity for a class without training rows, so that it is never predicted."""
+    return jnp.log(counts if priors is None else jnp.where(counts > 0, jnp.array(priors), 0))
+
+
+def class_means(part: Part, classes: int) -> tuple[jax.Array, jax.Array, jax.Array]:
+    """Return the membership as numbers, the rows per class and the (classes, columns) means."""
+    member = part.membership(classes).astype(float)
+    counts = member.sum(axis=1)
+    origin = part.train[0]  # keeps a constant column exactly constant
+    return member, counts, origin + product(member, part.train - origin) / counts.clip(1)[:, None]
