@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from jaxmh.datasets import limits
-from jaxmh.datasets.cells import whole_as_integers
+from jaxmh.datasets.cells import TEXT, whole_as_integers
 from jaxmh.datasets.grid import Options
 from jaxmh.datasets.layout import column_names
 from jaxmh.datasets.text import count_lines, read_lines
@@ -20,8 +20,13 @@ _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.I)
 _VALUE = rf"""\s*+(?:{_QUOTED}|[^\s,'"{{}}]++)\s*+"""
 _NOMINAL = re.compile(rf"\{{{_VALUE}(?:,{_VALUE})*+\}}")
-_TYPES = {"numeric": "REAL", "real": "REAL", "integer": "REAL", "string": "STRING"}
-_TYPES["date"] = "STRING"
+_TYPES = {
+    "numeric": "REAL",
+    "real": "REAL",
+    "integer": "REAL",
+    "string": "STRING",
+    "date": "STRING",
+}
 _BLOCK_CELLS = 1_000_000
 
 
@@ -73,7 +78,7 @@ def _frame(rows: Iterator[list], attributes: list[tuple[str, str | list[str]]]) 
     if not number_blocks:
         raise ValueError("there is a header but no data")
     numbers = map(whole_as_integers, np.concatenate(number_blocks).T)
-    texts = (pd.Series(text).fillna(np.nan) for text in np.concatenate(text_blocks).T)
+    texts = (pd.array(text, dtype=TEXT) for text in np.concatenate(text_blocks).T)
     names = column_names(name for name, _ in attributes)
     return pd.DataFrame(
         {name: next(numbers if flag else texts) for name, flag in zip(names, numeric, strict=True)}

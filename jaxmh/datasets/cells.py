@@ -1,14 +1,18 @@
 """What the text in a cell means: a number, a word or nothing."""
 
 import re
+import unicodedata
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import suppress
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+TEXT = pd.StringDtype(na_value=np.nan)
 MISSING = frozenset(
     spelling
     for marker in ("", "?", "NA", "N/A", "NaN", "NULL", "<NA>", "#N/A", "\\N")
@@ -17,6 +21,10 @@ MISSING = frozenset(
 # Missing among numbers, but possibly a category among words.
 _PLACEHOLDER = re.compile(r"[-\u2013\u2014.]+|none|missing|unknown|n\.a\.?|#[a-z/0]+[!?]", re.I)
 _UNIT = re.compile(r"^([-+]?)[$€£¥]\s?|\s?[$€£¥%]$")
+_NEGATIVE = re.compile(r"\((.+)\)|(.+)-")
+_ASCII = {0x2212: "-"} | {
+    full_width: chr(full_width - 0xFEE0) for full_width in range(0xFF01, 0xFF5F)
+}
 _GROUPING = " \u00a0\u202f'\u2019"
 _SPELLINGS = {
     decimal: re.compile(
@@ -30,6 +38,8 @@ _TO_PYTHON = {
     decimal: str.maketrans(decimal, ".", other + _GROUPING) for decimal, other in (".,", ",.")
 }
 _EXACT_INTEGERS = 2**53
+_SAMPLE_CELLS = 50
+_MAX_CATEGORIES = 1000
 
 
 def is_missing(cell: str) -> bool:
@@ -37,8 +47,12 @@ def is_missing(cell: str) -> bool:
 
 
 def parse_number(cell: str, decimal: str) -> float | None:
-    """Read a number as a spreadsheet shows it: ``-1,234.5``, ``$12`` or ``5%`` (0.05)."""
-    bare = _UNIT.sub(r"\1", cell.replace("\u2212", "-"))
+    """Read a number as a spreadsheet shows it: ``-1,234.5``, ``($12)`` or ``5%`` (0.05)."""
+    if not cell.isascii():
+        cell = cell.translate(_ASCII)
+    if negative := _NEGATIVE.fullmatch(cell):
+        cell = "-" + (negative[1] or negative[2])
+    bare = _UNIT.sub(r"\1", cell)
     if not _SPELLINGS[decimal].fullmatch(bare):
         return None
     number = float(bare.translate(_TO_PYTHON[decimal]))
@@ -48,6 +62,11 @@ def parse_number(cell: str, decimal: str) -> float | None:
 def any_number(cell: str) -> float | None:
     number = parse_number(cell, ".")
     return parse_number(cell, ",") if number is None else number
+
+
+@lru_cache(maxsize=4096)
+def is_word(cell: str) -> bool:
+    return not is_missing(cell) and any_number(cell) is None
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
@@ -65,22 +84,50 @@ def whole_as_integers(values: np.ndarray) -> np.ndarray:
     return values
 
 
-def as_text(cells: pa.ChunkedArray) -> pd.Series:
-    return cells.to_pandas().fillna(np.nan)
+def as_text(cells: pa.ChunkedArray) -> pd.api.extensions.ExtensionArray:
+    return pd.array(cells, dtype=TEXT)
 
 
 def typed_column(
     name: str, cells: pa.ChunkedArray, lines: np.ndarray, decimal: str | None
-) -> np.ndarray | pd.Series:
+) -> np.ndarray | pd.api.extensions.ExtensionArray:
     """Turn a column of strings, null where missing, into numbers if that is what they are."""
-    if decimal == ",":
+    # Looking at one cell first spares a text column a cast, which is slow to fail.
+    if is_word(cells[0].as_py() or ""):
+        numbers = None
+    elif decimal == ",":
         plain = not pc.any(pc.match_substring(cells, ".")).as_py()
         numbers = _plain_numbers(pc.replace_substring(cells, ",", ".")) if plain else None
     else:
         numbers = _plain_numbers(cells)
     if numbers is None:
         numbers = _formatted_numbers(name, cells, lines, decimal)
-    return as_text(cells) if numbers is None else numbers
+    return as_text(_one_spelling_each(cells)) if numbers is None else numbers
+
+
+def _one_spelling_each(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Give ``Sick``, ``sick`` and ``sick.`` the commonest spelling, or they are three classes."""
+    distinct = cells.unique()
+    if len(distinct) > _MAX_CATEGORIES:
+        return cells
+    groups = defaultdict(list)
+    for spelling in filter(None, distinct.to_pylist()):
+        groups[_category(spelling)].append(spelling)
+    for spellings in groups.values():
+        # Case that no typist would choose, as in the genotype AaBb, carries meaning.
+        if len(spellings) > 1 and all(
+            s[1:].islower() or s.isupper() or s.istitle() for s in spellings
+        ):
+            member = pc.is_in(cells, pa.array(spellings, cells.type))
+            commonest = cells.filter(member).to_pandas().mode()[0]
+            cells = pc.if_else(member, commonest, cells)
+    return cells
+
+
+def _category(spelling: str) -> str:
+    plain = " ".join(unicodedata.normalize("NFKC", spelling).split()).removesuffix(".")
+    # Short codes often differ by case alone: the letters a and A, the genotypes aa and Aa.
+    return plain.casefold() if len(plain) > 2 or plain.casefold() == "no" else plain
 
 
 def _plain_numbers(cells: pa.ChunkedArray) -> np.ndarray | None:
@@ -99,9 +146,8 @@ def _formatted_numbers(
 ) -> np.ndarray | None:
     """Read each distinct cell in turn. Returns None for a text column."""
     present = cells.drop_null()
-    spread = present[:: 1 + len(present) // 200].to_pylist()
-    sample = [cell for cell in spread if not is_missing(cell)]
-    if 2 * sum(any_number(cell) is not None for cell in sample) < len(sample):
+    sample = present[:_SAMPLE_CELLS].to_pylist()
+    if 2 * sum(map(is_word, sample)) > len(sample):
         return None
 
     codes, distinct = pd.factorize(cells.to_numpy())

@@ -4,13 +4,13 @@ import csv
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from pathlib import Path
 
 import pandas as pd
 
 from jaxmh.datasets import limits
-from jaxmh.datasets.cells import any_number
+from jaxmh.datasets.cells import any_number, is_word
 from jaxmh.datasets.grid import Options, Row, frame_from_rows
 from jaxmh.datasets.layout import both_ends
 from jaxmh.datasets.text import count_lines, read_lines
@@ -31,7 +31,22 @@ def read_delimited(path: Path, options: Options) -> pd.DataFrame:
                 break
         separator = options.separator or max(_SEPARATORS, key=lambda s: _fit(sample, s))
         limits.check_shape(line_count - 1, _usual_width(_sample_rows(sample, separator)))
-        return frame_from_rows(_split(chain(sample, lines), separator), options)
+        rows = _split(chain(_without_comments(sample, separator), lines), separator)
+        return frame_from_rows(rows, options._replace(separator=separator))
+
+
+def _without_comments(sample: list[str], separator: str) -> list[str]:
+    """Blank the leading ``#`` lines, except a header such as `numpy.savetxt` writes."""
+    count = len(list(takewhile(lambda line: line.startswith(("# ", "##", "#\n")), sample)))
+    below = _sample_rows(sample[count:], separator)
+    if not count or not below:
+        return sample
+    last = sample[count - 1].removeprefix("#") if separator == " " else sample[count - 1]
+    names = _sample_rows([last], separator)
+    is_header = _usual_width(names) == _usual_width(below) and (
+        separator != " " or not all(map(is_word, below[0]))
+    )
+    return ["\n"] * (count - 1) + [last if is_header else "\n"] + sample[count:]
 
 
 def _split(lines: Iterable[str], separator: str, strict: bool = True) -> Iterator[Row]:
@@ -74,5 +89,6 @@ def _fit(sample: list[str], separator: str) -> float:
     even = sum(1 if len(row) == width else 0.5 * (len(row) > 1) for row in rows) / len(rows)
     cells = [cell.strip() for row in rows[-20:] for cell in both_ends(row)]
     numbers = sum(any_number(cell) is not None for cell in cells) / len(cells)
-    # Blanks are common inside values, so they have to do better than the others.
-    return even + numbers / 4 - 0.1 * (separator == " ")
+    if separator == " ":  # also found inside values, such as "5 Jan 2024", so it must do better
+        return even + (numbers == 1) / 4 - 0.05
+    return even + numbers / 4

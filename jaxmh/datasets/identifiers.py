@@ -33,17 +33,15 @@ def identifier_columns(X: pd.DataFrame) -> list[str]:
     ['PatientID']
     """
     numeric = np.array([is_numeric_dtype(dtype) for dtype in X.dtypes], dtype=bool)
-    # One pass over the top rows spares a wide table a look at every column.
+    # One pass over the top rows spares a wide table a close look at every column.
     top = X.iloc[:_MIN_ROWS, numeric].to_numpy(dtype=float, na_value=np.nan)
     counting = np.zeros_like(numeric)
     counting[numeric] = (top[1:] == top[:-1] + 1).all(axis=0)
     found = []
-    for position, name in enumerate(X.columns):
+    for position, (name, column) in enumerate(X.items()):
         words = _words(str(name))
         suspect = position == 0 or counting[position] or not numeric[position]
-        if (suspect or _ID_NAME.fullmatch(words)) and _is_identifier(
-            X.iloc[:, position].dropna(), words, position == 0
-        ):
+        if (suspect or _ID_NAME.fullmatch(words)) and _is_identifier(column, words, position == 0):
             found.append(name)
     return found
 
@@ -54,6 +52,9 @@ def _words(name: str) -> str:
 
 
 def _is_identifier(column: pd.Series, words: str, is_first: bool) -> bool:
+    if not _ID_NAME.fullmatch(words) and len(column.array.unique()) < 0.9 * _MIN_ROWS:
+        return False  # the quick way out for categories, of which there may be thousands
+    column = column.dropna()
     rows, distinct = len(column), column.nunique()
     if distinct < 3 or is_bool_dtype(column):
         return False

@@ -4,18 +4,18 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
 
-from jaxmh.datasets.cells import any_number, is_missing
+from jaxmh.datasets.cells import any_number, is_missing, is_word
 from jaxmh.datasets.target import TARGET_NAMES
 
-UNNAMED = "column_{}"
 _MAX_TITLES = 50
 _COLUMNS_AT_EACH_END = 50
 
 
 def column_names(names: Iterable[str]) -> list[str]:
     """Name blank columns after their position, and number repeated names: a, a.1, a.2."""
-    wanted = [" ".join(name.split()) or UNNAMED.format(i) for i, name in enumerate(names)]
-    taken, repeats, unique = set(wanted), Counter[str](), {}
+    wanted = [" ".join(name.split()) or f"column_{i}" for i, name in enumerate(names)]
+    taken, repeats = set(wanted), Counter[str]()
+    unique: dict[str, None] = {}
     for name in wanted:
         numbered = name
         while numbered in unique or (numbered != name and numbered in taken):
@@ -40,8 +40,7 @@ def find_start(rows: list[list[str]], header: bool | None) -> tuple[int, bool]:
     left = min(next(i for i, cell in enumerate(row) if cell) for row in rows[len(rows) // 2 :])
     # Titles, of any number of cells, end at a header that names every column but an index.
     for start, row in enumerate(rows[:_MAX_TITLES]):
-        is_comment = row[0].startswith("#") and any(r[0].startswith("#") for r in rows[start + 1 :])
-        if filled[start] + (not row[left]) >= max(filled[start:]) and not is_comment:
+        if filled[start] + (not row[left]) >= max(filled[start:]):
             if header is not False and _is_header(rows[start:]):
                 return start, True
             break
@@ -56,13 +55,9 @@ def find_start(rows: list[list[str]], header: bool | None) -> tuple[int, bool]:
     return start, header
 
 
-def _is_word(cell: str) -> bool:
-    return not is_missing(cell) and any_number(cell) is None
-
-
 def _holds_numbers(column: Iterable[str]) -> bool:
     cells = [cell for cell in column if not is_missing(cell)]
-    return 2 * sum(map(_is_word, cells)) < len(cells)
+    return 2 * sum(map(is_word, cells)) < len(cells)
 
 
 def _is_lone_title(rows: list[list[str]]) -> bool:
@@ -72,7 +67,7 @@ def _is_lone_title(rows: list[list[str]]) -> bool:
     cell, below = rows[0][filled[0]], [row[filled[0]] for row in rows[1:]]
     # One cell may also be a record whose other cells are empty, or the only name in a header.
     return (
-        _is_word(cell)
+        is_word(cell)
         and cell.casefold() not in TARGET_NAMES
         and cell not in below
         and (" " in cell or _holds_numbers(below) or bool(_is_header(rows[1:])))
@@ -83,7 +78,7 @@ def _is_header(rows: list[list[str]]) -> bool | None:
     """Judge the first row by the columns below it. Returns None if it could be either."""
     first, *body = map(both_ends, rows)
     below = list(zip(*body, strict=True)) or [()] * len(first)
-    words = [(cell, column) for cell, column in zip(first, below, strict=True) if _is_word(cell)]
+    words = [(cell, column) for cell, column in zip(first, below, strict=True) if is_word(cell)]
     new_words = [cell for cell, column in words if cell not in column]
     over_numbers = sum(_holds_numbers(column) for _, column in words)
     positions = [i for i, cell in enumerate(first) if any_number(cell) is not None]
@@ -94,12 +89,20 @@ def _is_header(rows: list[list[str]]) -> bool | None:
 
     # Numbers can be names (wavelengths, years, 0 1 2 3): then they are in order, unlike data.
     names, *data = ([any_number(row[i]) for i in positions] for row in (first, *body))
-    if _is_ordered(names) and 4 * sum(map(_is_ordered, data)) <= len(data):
-        misfits = sum(map(_misfits, names, zip(*data, strict=True))) if len(data) >= 5 else 0
-        if over_numbers or len(names) >= 10 or 2 * misfits > len(names) >= 3:
+    if _is_ordered(names):
+        misfits = 2 * sum(map(_misfits, names, zip(*data, strict=True))) > len(names)
+        stands_out = (
+            over_numbers
+            or len(names) >= 10
+            or (len(names) >= 4 and names == list(range(len(names))))
+            or (misfits and len(names) >= 3 and len(data) >= 5)
+        )
+        if (over_numbers and misfits) or (
+            stands_out and 4 * sum(map(_is_ordered, data)) <= len(data)
+        ):
             return True
     if over_numbers and not any(
-        _is_word(cell) for _, column in words if _holds_numbers(column) for cell in column
+        is_word(cell) for _, column in words if _holds_numbers(column) for cell in column
     ):
         return None
     return False

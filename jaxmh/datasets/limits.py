@@ -10,10 +10,7 @@ def check_shape(rows: int, columns: int) -> None:
     if columns > MAX_COLUMNS:
         raise ValueError(f"the table has {columns:,} columns; the limit is {MAX_COLUMNS:,}")
     if rows * columns > MAX_CELLS:
-        raise ValueError(
-            f"the table has at least {rows:,} rows of {columns:,} columns; "
-            f"the limit is {MAX_CELLS:,} cells"
-        )
+        raise ValueError(f"the table spans {rows * columns:,} cells; the limit is {MAX_CELLS:,}")
 
 
 def check_bytes(size: int) -> None:

@@ -1,7 +1,9 @@
 """MATLAB's .mat files: a matrix with its label vector, or a table."""
 
+import math
 import warnings
 import zlib
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -20,16 +22,9 @@ _COMPRESSED = 15  # miCOMPRESSED
 
 
 def read_mat(path: Path, options: Options) -> pd.DataFrame:
-    _check_size(path)
-    with warnings.catch_warnings():
-        # mat-io warns on import, and about the old tables that `_variable` converts itself.
-        warnings.simplefilter("ignore")
-        import matio
-
-        loaded = matio.load_from_mat(path)
     variables = {
         name: variable
-        for name, value in loaded.items()
+        for name, value in _unpacked(_load(path).items())
         if not name.startswith("__") and (variable := _variable(value)) is not None
     }
     if not variables:
@@ -46,19 +41,43 @@ def read_mat(path: Path, options: Options) -> pd.DataFrame:
         return pd.DataFrame(vectors)
 
     table = variables[tables[0]]
-    lengths = {len(vector) for vector in vectors.values() if vector.dtype.kind != "O"}
     if isinstance(table, np.ndarray):
         # Samples are often stored in columns, which the length of the labels gives away.
-        turned = not any(len(v) == len(table) for v in vectors.values()) and (
-            table.shape[1] in lengths
-        )
-        table = pd.DataFrame(table.T if turned else table).rename(columns=lambda _: "")
+        labels = {len(v) for v in vectors.values() if 2 * len(pd.unique(v)) <= len(v)}
+        turned = table.shape[1] in labels and all(len(v) != len(table) for v in vectors.values())
+        matrix = table.T if turned else table
+        limits.check_shape(*matrix.shape)
+        table = pd.DataFrame(matrix, columns=[""] * matrix.shape[1], copy=False)
     matching = {name: vector for name, vector in vectors.items() if len(vector) == len(table)}
-    if lengths and not matching:
+    if not matching and any(vector.dtype.kind != "O" for vector in vectors.values()):
         raise ValueError(f"none of its vectors {list(vectors)} is as long as {tables[0]}")
     columns = [_vector(column.to_numpy()) for _, column in table.items()]
     names = column_names([*map(str, table.columns), *matching])
     return pd.DataFrame(dict(zip(names, [*columns, *matching.values()], strict=True)))
+
+
+def _load(path: Path) -> dict[str, Any]:
+    with warnings.catch_warnings():
+        # mat-io warns on import, and about the old tables that `_variable` converts itself.
+        warnings.simplefilter("ignore")
+        import matio
+
+        try:
+            _check_bytes(path)
+            for shape, _ in matio.whosmat(path).values():
+                limits.check_shape(math.prod(shape), 1)
+            return matio.load_from_mat(path)
+        except Exception as error:  # damage surfaces as any type of error
+            raise ValueError(f"cannot read it as a MATLAB file: {error}") from error
+
+
+def _unpacked(variables: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
+    """Treat the fields of a lone struct as variables."""
+    for name, value in variables:
+        if isinstance(value, np.ndarray) and value.dtype.names and value.size == 1:
+            yield from ((f"{name}.{field}", value[field].item()) for field in value.dtype.names)
+        else:
+            yield name, value
 
 
 def _variable(value: Any) -> np.ndarray | pd.DataFrame | None:
@@ -72,13 +91,14 @@ def _variable(value: Any) -> np.ndarray | pd.DataFrame | None:
     if scipy.sparse.issparse(value) or isinstance(value, pd.DataFrame):
         limits.check_shape(*value.shape)
         if isinstance(value, pd.DataFrame):
-            return value
+            return (
+                value if isinstance(value.index, pd.RangeIndex) else value.reset_index(names="Row")
+            )
         value = value.toarray()
     if not isinstance(value, np.ndarray) or value.dtype.kind not in "biufUTO" or value.size < 2:
         return None
     value = np.asarray(value).squeeze()
     if value.ndim == 2:
-        limits.check_shape(*value.shape)
         return value
     return _vector(value) if value.ndim == 1 else None
 
@@ -86,6 +106,8 @@ def _variable(value: Any) -> np.ndarray | pd.DataFrame | None:
 def _vector(values: np.ndarray) -> np.ndarray:
     if values.dtype.kind in "biuf":
         return whole_as_integers(values.astype(float))
+    if values.dtype.kind in "mM":
+        values = pd.Series(values).astype("str").to_numpy()
     # In a cell array, each entry is an array of its own.
     cells = [np.asarray(cell).item() if np.size(cell) else "" for cell in values]
     if not any(isinstance(cell, str) and cell for cell in cells):
@@ -95,7 +117,7 @@ def _vector(values: np.ndarray) -> np.ndarray:
     )
 
 
-def _check_size(path: Path) -> None:
+def _check_bytes(path: Path) -> None:
     """Measure the unpacked variables without holding them in memory."""
     major, _ = scipy.io.matlab.matfile_version(path)
     if major == 2:

@@ -11,6 +11,7 @@ from http.client import HTTPException
 from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
+from urllib.error import HTTPError
 
 import pandas as pd
 import platformdirs
@@ -101,6 +102,8 @@ def _locate(entry: Entry) -> Path:
         try:
             _download(entry, cached)
         except (OSError, HTTPException) as error:
+            if isinstance(error, HTTPError):
+                error.close()
             raise OSError(
                 f"Could not download {entry.url} ({error}). Get that file (SHA-256 "
                 f"{entry.sha256}) another way and save it as {own or cached}"

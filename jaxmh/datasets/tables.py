@@ -1,5 +1,6 @@
 """Read a user's table."""
 
+import codecs
 import lzma
 import os
 import zlib
@@ -12,14 +13,25 @@ import pandas as pd
 from jaxmh.datasets import limits
 from jaxmh.datasets.attribute_relation import read_arff
 from jaxmh.datasets.delimited import read_delimited
+from jaxmh.datasets.excel import read_excel
 from jaxmh.datasets.grid import Options
 from jaxmh.datasets.matlab import read_mat
+from jaxmh.datasets.parquet import read_parquet
 from jaxmh.datasets.target import find_column, guess_target
 from jaxmh.datasets.text import OPENERS
 
 _READERS: dict[str, Callable[[Path, Options], pd.DataFrame]] = {
     ".arff": read_arff,
     ".mat": read_mat,
+    ".parquet": read_parquet,
+    ".pq": read_parquet,
+    ".xls": read_excel,
+    ".xlsm": read_excel,
+    ".xlsx": read_excel,
+}
+_OTHER_FORMATS = {
+    *(".7z", ".dta", ".feather", ".h5", ".json", ".jsonl", ".npy", ".npz", ".ods", ".pkl"),
+    *(".rar", ".sav", ".tar", ".xlsb", ".zip"),
 }
 
 
@@ -78,8 +90,8 @@ def read_frame(
     Parameters
     ----------
     path : str or path
-        The extension gives the format: .xlsx, .xlsm, .arff, .mat, .parquet or .pq; anything
-        else is delimited text. Text and ARFF may be compressed (.gz, .bz2, .xz).
+        The extension gives the format: .xlsx, .xlsm, .xls, .arff, .mat, .parquet or .pq;
+        anything else is delimited text. Text and ARFF may be compressed (.gz, .bz2, .xz).
     header : bool, optional
         Whether the columns of a text file or worksheet have names. Detected by default.
     separator : str, optional
@@ -89,7 +101,7 @@ def read_frame(
     encoding : str, default UTF-8
         The encoding of a text or ARFF file.
     sheet : str or int, optional
-        A worksheet's name or position, or a .mat file's variable. Needed if there are several.
+        A worksheet's name or position, or the matrix to take from a .mat file with several.
     missing : sequence of str
         More spellings of a missing cell in a text file or worksheet, such as ``"-999"``.
     text : sequence of str or int
@@ -111,20 +123,36 @@ def read_frame(
         raise ValueError(f"separator must be one character, not {separator!r}")
     if header is not None and not isinstance(header, bool):
         raise ValueError(f"header must be True, False or None, not {header!r}")
+    try:
+        codecs.lookup(encoding)
+    except LookupError as error:
+        raise ValueError(str(error)) from None
     missing = [missing] if isinstance(missing, str) else [str(marker) for marker in missing]
     text = [text] if isinstance(text, str) else text
     options = Options(header, separator, decimal, encoding, sheet, missing, text)
 
     file = Path(path).expanduser()
     size = file.stat().st_size
-    unpacked = file.with_suffix("") if file.suffix.lower() in OPENERS else file
     try:
         limits.check_bytes(size)
-        return _READERS.get(unpacked.suffix.lower(), read_delimited)(file, options)
+        return _reader(file)(file, options)
     except UnicodeError as error:
         raise ValueError(
             f"{path}: this is not {encoding.removesuffix('-sig')} text ({error}). Save it as "
             "'CSV UTF-8', or pass its encoding, such as encoding='cp1252' or encoding='utf-16'"
         ) from error
-    except (ValueError, EOFError, zlib.error, lzma.LZMAError) as error:
+    except (ValueError, OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        if getattr(error, "filename", None):
+            raise
         raise ValueError(f"{path}: {error}") from error
+
+
+def _reader(file: Path) -> Callable[[Path, Options], pd.DataFrame]:
+    packed = file.suffix.lower() in OPENERS
+    suffix = (file.with_suffix("") if packed else file).suffix.lower()
+    reader = _READERS.get(suffix, read_delimited)
+    if suffix in _OTHER_FORMATS or (packed and reader not in (read_delimited, read_arff)):
+        raise ValueError(
+            "this format is not read. Unpack it, or save it as CSV, xlsx, ARFF, .mat or Parquet"
+        )
+    return reader

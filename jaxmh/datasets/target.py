@@ -13,7 +13,8 @@ from jaxmh.datasets.identifiers import identifier_columns
 # In order of precedence.
 TARGET_NAMES = ("target", "label", "labels", "class", "classes", "outcome", "diagnosis")
 # Often a target, but as often a feature.
-_LIKELY_NAMES = ("y", "response", "survived", "churn", "defective", "species", "status")
+_LIKELY_NAMES = ("y", "response", "survived", "churn", "defective", "species", "status", "result")
+_REMARKS = ("comment", "comments", "note", "notes", "remark", "remarks")
 _MAX_CLASSES = 20
 _NAMES_SHOWN = 40
 
@@ -56,7 +57,12 @@ def guess_target(frame: pd.DataFrame) -> str:
 
     ends = frame[list(dict.fromkeys([*frame.columns[:5], *frame.columns[-5:]]))]
     identifiers = identifier_columns(ends)
-    usable = [name for name in ends if name not in identifiers and ends[name].notna().any()]
+    # A constant last column stays in: that a file has one class only is for the user to hear.
+    usable = [
+        name
+        for name in ends
+        if name not in identifiers and _plain(name) not in _REMARKS and ends[name].count()
+    ]
     if len(usable) < 2:
         return frame.columns[-1]
     first, last = ends[usable[0]], ends[usable[-1]]
