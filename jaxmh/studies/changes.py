@@ -1,0 +1,88 @@
+"""Keeps saved runs apart from runs with other settings, code or data."""
+
+import warnings
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import jax
+
+from jaxmh.studies.blocks import Block, Key, Record
+from jaxmh.studies.fingerprint import fingerprint
+from jaxmh.studies.store import Store
+
+ON_CHANGE = ("error", "rerun", "keep")
+_MOST_REASONS = 5
+
+_TRACED: dict[Any, str] = {}
+
+
+def reconcile(
+    store: Store, wanted: Mapping[Key, Record], budget: int | None, on_change: str
+) -> None:
+    """Refuse, set aside or keep the saved cells that disagree with the `wanted` records.
+
+    `budget` is the study's, if it has one budget for all problems.
+    """
+    algorithms = {key.algorithm: record["algorithm"] for key, record in wanted.items()}
+    problems = {key[1:]: record for key, record in wanted.items()}
+    seed = next(iter(wanted.values()))["seed"]
+
+    def differences(block: Block) -> Iterator[str]:
+        key, old = Key.of(block.record), block.record
+        algorithm, on_problem = algorithms.get(key.algorithm), problems.get(key[1:])
+        new_budget = on_problem["budget"] if on_problem else budget
+        if not block.imported and old["seed"] != seed:
+            yield f"the seed was {old['seed']} and is now {seed}"
+        if not block.imported and new_budget not in (None, old["budget"]):
+            yield f"the budget was {old['budget']:,} and is now {new_budget:,}"
+        if algorithm and block.imported:
+            yield f"the results of {key.algorithm} were added from {old['imported_from']}"
+        elif algorithm:
+            yield from _edits(old["algorithm"], algorithm, "code", on_change)
+        if on_problem and old["problem"]["fingerprint"]:
+            yield from _edits(
+                old["problem"], on_problem["problem"], "objective, bounds or data", on_change
+            )
+
+    reasons: dict[str, None] = {}
+    outdated: dict[Key, None] = {}
+    for block in store.blocks():
+        for reason in differences(block):
+            reasons[reason] = outdated[Key.of(block.record)] = None
+    if not reasons:
+        return
+    listed = "; ".join(list(reasons)[:_MOST_REASONS]) + "; and more" * (
+        len(reasons) > _MOST_REASONS
+    )
+    if on_change != "rerun":
+        raise ValueError(
+            f"{store.path} holds results that do not match this study: {listed}. Nothing was "
+            "changed. Use another folder or another name, or pass on_change='rerun' "
+            "(--on-change rerun) to set the old results aside and run those cells again."
+        )
+    folder = store.set_aside(outdated)
+    warnings.warn(
+        f"The results of {len(outdated)} cells were moved to {folder}: {listed}.", stacklevel=3
+    )
+
+
+def _edits(old: Record, new: Record, parts: str, on_change: str) -> Iterator[str]:
+    before, now = ({**r.get("settings", {}), "optimum": r.get("optimum")} for r in (old, new))
+    changed = [name for name in now if name in before and before[name] != now[name]]
+    for name in changed:
+        yield f"{name} of {old['name']} was {before[name]} and is now {now[name]}"
+    if not changed and old["fingerprint"] != new["fingerprint"] and on_change != "keep":
+        yield f"the {parts} of {old['name']} changed"
+
+
+def forget_stale_traces(trees: list[Any]) -> None:
+    """Drop JAX's compiled programs if the code behind one of `trees` changed in this process.
+
+    JAX does not notice an edited global or helper, and would run the old code under the new name.
+    """
+    shapes = {jax.tree.structure(tree): jax.tree.map(lambda _: 0, tree) for tree in trees}
+    now = {structure: fingerprint(shape) for structure, shape in shapes.items()}
+    if any(_TRACED.get(structure, digest) != digest for structure, digest in now.items()):
+        jax.clear_caches()
+        _TRACED.clear()
+    _TRACED.update(now)

@@ -1,0 +1,70 @@
+"""Writing files so that a crash leaves no half of one, and users' names stay text."""
+
+import hashlib
+import os
+import re
+import uuid
+from pathlib import Path
+
+import pandas as pd
+
+PARTIAL = ".partial"
+LONGEST_NAME = 200
+# A spreadsheet runs a cell that starts with one of these; a lone sign is harmless.
+_FORMULA = r"'*\s*[=+\-@]."
+
+
+def write_atomically(path: Path, content: bytes | str) -> None:
+    """Replace `path` with `content`, or leave it as it was."""
+    partial = path.with_name(f".{uuid.uuid4().hex}{PARTIAL}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with partial.open("wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise OSError(
+            f"Could not write {path}: {error.strerror}. What was saved before is intact; "
+            "put this right and run again to continue."
+        ) from error
+    finally:
+        if partial.exists():
+            partial.unlink()
+
+
+def digest(text: str) -> str:
+    """Twelve hexadecimal digits that tell texts apart in a file name."""
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def slug(name: str) -> str:
+    """What is safe of `name` in a file name. Different names can share a slug."""
+    return re.sub(r"[^A-Za-z0-9]+", "-", name)[:40].strip("-") or "x"
+
+
+def check_name(name: object, kind: str) -> str:
+    """Return `name` if it can stand in a table."""
+    if not (isinstance(name, str) and name.strip() and name.isprintable()):
+        raise ValueError(f"The name of {kind} must be one line of text, not {name!r}.")
+    if len(name) > LONGEST_NAME:
+        raise ValueError(f"The name {name[:40]!r}... is longer than {LONGEST_NAME} characters.")
+    return name
+
+
+def to_csv(frame: pd.DataFrame) -> str:
+    """CSV in which an apostrophe precedes any text that a spreadsheet would run."""
+
+    def guard(cell: object) -> object:
+        return f"'{cell}" if isinstance(cell, str) and re.match(_FORMULA, cell) else cell
+
+    guarded = frame.copy()
+    for column in frame.select_dtypes(exclude=["number", "bool"]):
+        guarded[column] = frame[column].map(guard)
+    return guarded.rename(columns=guard).to_csv(index=False, lineterminator="\n")
+
+
+def unguard(text: str) -> str:
+    """Undo the apostrophe that `to_csv` adds."""
+    return text[1:] if re.match("'" + _FORMULA, text) else text
