@@ -1,7 +1,11 @@
 from . import algorithms as algorithms
+from .datasets import dataset_names as dataset_names
+from .datasets import load_dataset as load_dataset
+from .datasets import read_table as read_table
 from .engine import Problem as Problem
 from .optimize import Result as Result
 from .optimize import minimize as minimize
 from .problems import cec2017 as cec2017
 from .problems import cec2022 as cec2022
 from .problems import classical as classical
+from .selection.scoring import SubsetScorer as SubsetScorer

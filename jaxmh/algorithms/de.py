@@ -4,8 +4,9 @@ import jax
 import jax.numpy as jnp
 
 from jaxmh.algorithms import draws
-from jaxmh.algorithms.operators import keep_better, rows
+from jaxmh.algorithms.operators import keep_better
 from jaxmh.engine import Algorithm, Evaluate, State, bounded, static
+from jaxmh.engine.arrays import rows
 
 
 class DE(Algorithm):

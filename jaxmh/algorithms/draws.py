@@ -9,7 +9,7 @@ import jax
 import jax.numpy as jnp
 
 from jaxmh.algorithms.operators import ranks
-from jaxmh.engine.fastmath import cos_pi, sin_pi_squared
+from jaxmh.engine.fastmath import cos_pi, exp2, log2, sin_pi_squared
 
 Shape = tuple[int, ...]
 
@@ -61,7 +61,7 @@ def _polar(key: jax.Array, shape: Shape) -> tuple[jax.Array, jax.Array]:
     """Box-Muller: the squared radius of a pair of normals, and its angle over π."""
     radial, angular = (half.astype(jnp.int32).astype(jnp.float32) for half in _halves(key, shape))
     radial, angular = (radial + 0.5) * 2.0**-31, (angular + 0.5) * 2.0**-31  # in ±1, never 0
-    return -2 * jnp.log(jnp.abs(radial)), angular
+    return -2 * math.log(2) * log2(jnp.abs(radial)), angular
 
 
 def normal(key: jax.Array, shape: Shape) -> jax.Array:
@@ -75,5 +75,5 @@ def levy(key: jax.Array, shape: Shape) -> jax.Array:
     radius_squared, angle = _polar(key, shape)
     # A quarter turn either way covers |n₂|, and keeps it away from zero when rounded.
     share = sin_pi_squared(0.5 * angle)  # n₂² over the squared radius
-    size = jnp.exp(jnp.log(jnp.abs(radius_squared * (1 - share) ** 3) / (share**2 + 1e-36)) / 6)
+    size = exp2(log2(jnp.abs(radius_squared * (1 - share) ** 3) / (share**2 + 1e-36)) / 6)
     return jnp.copysign(LEVY_SIGMA * size, angle).astype(jnp.float64)

@@ -6,8 +6,9 @@ import jax
 import jax.numpy as jnp
 
 from jaxmh.algorithms import draws
-from jaxmh.algorithms.operators import fittest, rows, spiral
+from jaxmh.algorithms.operators import fittest, spiral
 from jaxmh.engine import Algorithm, Evaluate, Population, State, static
+from jaxmh.engine.arrays import rows
 
 
 class Flames(NamedTuple):

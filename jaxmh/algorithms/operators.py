@@ -4,7 +4,8 @@ import jax
 import jax.numpy as jnp
 
 from jaxmh.engine import Population, State
-from jaxmh.engine.fastmath import cos_pi
+from jaxmh.engine.arrays import rows
+from jaxmh.engine.fastmath import cos_pi, exp
 
 # Up to this length, comparing all pairs beats XLA's sort on a CPU.
 _ALL_PAIRS_LIMIT = 128
@@ -28,11 +29,6 @@ def keep_better(state: State, trial: Population, *, ties: jax.Array | bool = Fal
     return state._replace(population=better_of(state.population, trial, ties=ties))
 
 
-def rows(array: jax.Array, index: jax.Array) -> jax.Array:
-    """Return ``array[index]`` for indices known to be in range, without the checks."""
-    return array.at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
-
-
 def coordinates(x: jax.Array, row: jax.Array) -> jax.Array:
     """Return ``x[row[i, j], j]``: each coordinate from a row of its own."""
     return rows(x.ravel(), row * x.shape[1] + jnp.arange(x.shape[1], dtype=row.dtype))
@@ -48,9 +44,9 @@ def ranks(values: jax.Array) -> jax.Array:
     if len(values) > _ALL_PAIRS_LIMIT:
         return inverse(order(values))
     index = jnp.arange(len(values))
-    other = values[:, None]
-    ahead = (other < values) | ((other == values) & (index[:, None] < index))
-    return jnp.matmul(jnp.ones(len(values)), jnp.where(ahead, 1.0, 0.0)).astype(jnp.int32)
+    own = values[:, None]
+    ahead = (values < own) | ((values == own) & (index < index[:, None]))
+    return (ahead.astype(jnp.float32) @ jnp.ones(len(values), jnp.float32)).astype(jnp.int32)
 
 
 def order(values: jax.Array) -> jax.Array:
@@ -75,7 +71,7 @@ def fittest(count: int, *groups: Population) -> Population:
 def spiral(uniform: jax.Array, progress: jax.Array, shape: float) -> jax.Array:
     """Mirjalili's logarithmic spiral e^(bs) cos(2πs), with s uniform on (-1 - progress, 1)."""
     s = 1 - (2 + progress) * uniform
-    return jnp.exp(shape * s) * cos_pi(2 * s)
+    return exp(shape * s) * cos_pi(2 * s)
 
 
 def shortfall(fitness: jax.Array) -> jax.Array:

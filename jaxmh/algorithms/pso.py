@@ -53,4 +53,5 @@ class PSO(Algorithm):
             + self.cognitive * own * (personal_best.position - x)
             + self.social * shared * (state.best.position - x)
         )
-        return Swarm(jnp.clip(velocity, -self.speed_limit, self.speed_limit), personal_best)
+        velocity = jnp.clip(velocity, -self.speed_limit, self.speed_limit)
+        return Swarm(velocity, personal_best)

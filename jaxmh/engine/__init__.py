@@ -3,10 +3,11 @@
 from jaxmh.engine.algorithm import Algorithm
 from jaxmh.engine.blocks import block_width, run_all, run_block
 from jaxmh.engine.compiler import enable_persistent_cache
+from jaxmh.engine.history import checkpoints
 from jaxmh.engine.parallel import in_parallel
 from jaxmh.engine.problem import HostObjective, Problem
 from jaxmh.engine.pytree import Pytree, bounded, static
-from jaxmh.engine.rules import SOLVED_ERROR, checkpoints
+from jaxmh.engine.rules import SOLVED_ERROR
 from jaxmh.engine.runs import Runs
 from jaxmh.engine.space import Space, box
 from jaxmh.engine.state import Evaluate, Population, State

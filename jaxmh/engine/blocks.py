@@ -4,6 +4,7 @@ Rounding depends on a program's shapes, so the width never depends on the number
 """
 
 import math
+import os
 import time
 
 import jax
@@ -11,12 +12,13 @@ import numpy as np
 
 from jaxmh.engine import loop
 from jaxmh.engine.algorithm import Algorithm
+from jaxmh.engine.history import geometric_marks
 from jaxmh.engine.keys import run_seeds
 from jaxmh.engine.messages import whole_number
 from jaxmh.engine.parallel import current_device, in_parallel, stop_if_cancelled
 from jaxmh.engine.problem import HostObjective, Problem
 from jaxmh.engine.replay import Dialogue
-from jaxmh.engine.rules import SOLVED_ERROR, Rules, checkpoints
+from jaxmh.engine.rules import SOLVED_ERROR, Rules
 from jaxmh.engine.runs import Runs, join, summarize
 from jaxmh.engine.shapes import batch_sizes
 from jaxmh.engine.space import Space
@@ -28,27 +30,33 @@ MAX_COORDINATES = 200_000_000  # in one run's batch: 1.6 GB for each copy of the
 # Coordinates evaluated at once: a CPU wants them in its cache, a GPU wants to be filled,
 # and a host objective wants few calls.
 _CPU_BLOCK, _GPU_BLOCK, _HOST_BLOCK = 13_500, 8_000_000, 2_000_000
+_SMALLEST_CPU_BLOCK = 2_700  # below this, the fixed cost of each operation dominates
 _SECONDS_PER_CALL = 0.25  # how soon Ctrl-C is noticed
 
 
-def block_width(algorithm: Algorithm, problem: Problem, runs: int) -> int:
-    """Return how many of `runs` runs should share one program."""
+def block_width(algorithm: Algorithm, problem: Problem, runs: int, *, alone: bool = False) -> int:
+    """Return how many of `runs` runs should share one program.
+
+    `alone` says that there is no other work, so that these runs should fill the machine.
+    """
     runs = whole_number("runs", runs, 1, MAX_RUNS)
     sizes = batch_sizes(algorithm, _space(algorithm, problem))
-    if max(sizes) * problem.dim > MAX_COORDINATES:
+    if sizes.largest * problem.dim > MAX_COORDINATES:
         raise ValueError(
-            f"{max(sizes):,} points of {problem.dim:,} variables are more than the limit of "
+            f"{sizes.largest:,} points of {problem.dim:,} variables are more than the limit of "
             f"{MAX_COORDINATES:,} numbers at once. Use a smaller population."
         )
+    per_run = max(sizes.step, default=1) * problem.dim
     if isinstance(problem.objective, HostObjective):
-        room, fewest_blocks = _HOST_BLOCK, 1
+        room, spread = _HOST_BLOCK, 1
     elif current_device().platform == "cpu":
-        room, fewest_blocks = _CPU_BLOCK, 2
+        # All of the machine's cores count, even those not given, so that pinning keeps the bits.
+        worthwhile = max(2, runs * per_run // _SMALLEST_CPU_BLOCK)
+        room, spread = _CPU_BLOCK, min(os.cpu_count() or 1, worthwhile) if alone else 1
     else:
-        room, fewest_blocks = _GPU_BLOCK, 1
-    widest = max(1, room // (max(sizes) * problem.dim))
-    blocks = math.ceil(runs / widest / fewest_blocks) * fewest_blocks
-    return math.ceil(runs / blocks)
+        room, spread = _GPU_BLOCK, jax.local_device_count() if alone else 1
+    widest = max(1, min(room // per_run, _GPU_BLOCK // (sizes.largest * problem.dim)))
+    return math.ceil(runs / (math.ceil(runs / widest / spread) * spread))
 
 
 def _space(algorithm: Algorithm, problem: Problem) -> Space:
@@ -63,11 +71,13 @@ def _space(algorithm: Algorithm, problem: Problem) -> Space:
 
 
 def make_rules(algorithm: Algorithm, problem: Problem, budget: int) -> Rules:
+    budget = whole_number("budget", budget, 1, MAX_BUDGET)
     return Rules(
         algorithm=algorithm,
         space=_space(algorithm, problem),
         objective=None if isinstance(problem.objective, HostObjective) else problem.objective,
-        checkpoints=checkpoints(whole_number("budget", budget, 1, MAX_BUDGET), problem.dim),
+        budget=budget,
+        marks=geometric_marks(budget, problem.dim),
         solved_below=-math.inf if problem.optimum is None else problem.optimum + SOLVED_ERROR,
     )
 
@@ -115,7 +125,7 @@ def run_block(
 
 def run_all(algorithm: Algorithm, problem: Problem, *, budget: int, seed: int, runs: int) -> Runs:
     """Make `runs` runs, with their blocks spread over the cores or devices."""
-    width = block_width(algorithm, problem, runs)
+    width = block_width(algorithm, problem, runs, alone=True)
     blocks = range(math.ceil(runs / width))
 
     def numbered(block: int) -> tuple[int, Runs]:

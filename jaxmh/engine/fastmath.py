@@ -1,9 +1,11 @@
-"""Sine and cosine that vectorise: XLA calls the C library for each float64 element.
+"""Elementary functions that vectorise: on a CPU, XLA's own take an element at a time.
 
-The absolute error is about 1e-16 times the size of the angle, or 1e-16 if that is larger.
+They are accurate to a few units of rounding, measured for sines against 1 or the angle,
+whichever is larger. Float32 input gets shorter polynomials.
 """
 
 import math
+from collections.abc import Sequence
 
 import jax
 import jax.numpy as jnp
@@ -22,11 +24,15 @@ _SINE = (
 )
 
 
+def _polynomial(coefficients: Sequence[float], x: jax.Array) -> jax.Array:
+    total = jnp.full_like(x, coefficients[0])
+    for coefficient in coefficients[1:]:
+        total = total * x + coefficient
+    return total
+
+
 def _quarter_wave(r: jax.Array) -> jax.Array:
-    square, total = r * r, _SINE[0]
-    for coefficient in _SINE[1:]:
-        total = total * square + coefficient  # type: ignore[assignment]
-    return total * r
+    return r * _polynomial(_SINE[3:] if r.dtype == jnp.float32 else _SINE, r * r)
 
 
 @jax.jit
@@ -54,3 +60,35 @@ def sin(angle: jax.Array) -> jax.Array:
 
 def cos(angle: jax.Array) -> jax.Array:
     return cos_pi(angle * (1 / math.pi))
+
+
+@jax.jit
+def exp2(x: jax.Array) -> jax.Array:
+    """Return 2^x."""
+    layout, whole = jnp.finfo(x.dtype), jnp.round(x)
+    degree = 6 if x.dtype == jnp.float32 else 13
+    taylor = [math.log(2) ** k / math.factorial(k) for k in range(degree, -1, -1)]
+    # Adding 2^nmant leaves the biased exponent in the low bits, without a slow conversion.
+    exponent = _bits(whole + (2.0**layout.nmant + layout.maxexp - 1)) << layout.nmant
+    power = jax.lax.bitcast_convert_type(exponent, x.dtype) * _polynomial(taylor, x - whole)
+    return jnp.where(x < layout.minexp, 0, jnp.where(whole >= layout.maxexp, jnp.inf, power))
+
+
+def exp(x: jax.Array) -> jax.Array:
+    return exp2(x * (1 / math.log(2)))
+
+
+@jax.jit
+def log2(x: jax.Array) -> jax.Array:
+    """Return the base-2 logarithm of a positive normal floating-point number."""
+    shift = jnp.finfo(x.dtype).nmant
+    exponent = (_bits(x) - _bits(jnp.asarray(math.sqrt(0.5), x.dtype))) >> shift
+    mantissa = jax.lax.bitcast_convert_type(_bits(x) - (exponent << shift), x.dtype)  # √½ to √2
+    s = (mantissa - 1) / (mantissa + 1)
+    terms = 4 if x.dtype == jnp.float32 else 10
+    arctanh = [2 / math.log(2) / (2 * k + 1) for k in reversed(range(terms))]
+    return exponent.astype(jnp.int32) + s * _polynomial(arctanh, s * s)
+
+
+def _bits(x: jax.Array) -> jax.Array:
+    return jax.lax.bitcast_convert_type(x, f"int{8 * x.dtype.itemsize}")

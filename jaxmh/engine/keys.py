@@ -22,12 +22,13 @@ def _mix(word: jax.Array) -> jax.Array:
     return word ^ (word >> 31)
 
 
+# JAX stores a key as 32-bit halves. Unlike a bitcast, shifts fuse away when compiled.
 def _word(key_data: jax.Array) -> jax.Array:
-    return jax.lax.bitcast_convert_type(key_data, jnp.uint64)
+    return key_data[0].astype(jnp.uint64) << 32 | key_data[1].astype(jnp.uint64)
 
 
 def _key_data(word: jax.Array) -> jax.Array:
-    return jax.lax.bitcast_convert_type(word, jnp.uint32)
+    return jnp.stack([word >> 32, word], axis=-1).astype(jnp.uint32)
 
 
 def _sequence(start: jax.Array, shape: tuple[int, ...]) -> jax.Array:
@@ -65,6 +66,11 @@ _SPLITMIX = define_prng_impl(
 def make_key(word: jax.Array | int) -> jax.Array:
     """Return the key whose draws are SplitMix64's outputs from the state `word`."""
     return jax.random.wrap_key_data(_seed(jnp.uint64(word)), impl=_SPLITMIX)  # type: ignore[arg-type]
+
+
+def derived_key(seed: jax.Array, purpose: int, count: jax.Array | int = 0) -> jax.Array:
+    """Return a run's key number `count` for one of eight purposes. `count` may exceed 32 bits."""
+    return make_key(_mix(seed + jnp.uint64(8 * count + purpose) * _GOLDEN))
 
 
 def run_seeds(seed: int, stream: int, runs: range) -> np.ndarray:

@@ -1,21 +1,38 @@
 """The compiled loop: a block of runs advances on the device, without the host."""
 
+import dataclasses
 import functools
+from collections.abc import Callable
+from typing import Any
 
 import jax
+import numpy as np
 
 from jaxmh.engine.compiler import compiled
 from jaxmh.engine.rules import Rules, is_running
+from jaxmh.engine.shapes import batch_sizes
 from jaxmh.engine.state import State
 
 # Testing a loop's condition makes a GPU wait for the host, so there it is tested rarely.
 _GPU_STEPS_PER_TEST = 32
 
 
-@compiled
-def start(rules: Rules, seeds: jax.Array) -> State:
-    """Start one run for each seed."""
-    return jax.vmap(rules.start)(seeds)
+def start(rules: Rules, seeds: np.ndarray) -> State:
+    """Start one run for each seed.
+
+    Each part is given only what it needs, so that a study compiles it once per algorithm or
+    once per problem, not once per pair.
+    """
+    without_objective = dataclasses.replace(rules, objective=None)
+    x = _each_run(Rules.sample, without_objective, seeds)
+    states = _each_run(Rules.first_state, dataclasses.replace(rules, algorithm=None), seeds, x)  # type: ignore[arg-type]
+    init_evaluates = len(batch_sizes(rules.algorithm, rules.space).start) > 1
+    return _each_run(Rules.init, rules if init_evaluates else without_objective, states)
+
+
+@functools.partial(compiled, static_argnums=0)
+def _each_run(method: Callable[..., Any], rules: Rules, *arguments: Any) -> Any:
+    return jax.vmap(functools.partial(method, rules))(*arguments)
 
 
 @functools.partial(compiled, static_argnames="platform")

@@ -1,6 +1,7 @@
 """Frozen dataclasses that JAX can pass into compiled code."""
 
 import dataclasses
+import functools
 import math
 import numbers
 from collections.abc import Iterable
@@ -37,15 +38,20 @@ class Pytree:
 
     def __init_subclass__(cls) -> None:
         dataclasses.dataclass(frozen=True, kw_only=True)(cls)
-        fields = dataclasses.fields(cls)
-        fixed = [field.name for field in fields if field.metadata.get("static")]
-        traced = [field.name for field in fields if field.name not in fixed]
+
+        @functools.cache  # on first use: cloudpickle fills a class in after creating it
+        def layout() -> tuple[list[str], list[str]]:
+            fields = dataclasses.fields(cls)
+            fixed = [field.name for field in fields if field.metadata.get("static")]
+            return fixed, [field.name for field in fields if field.name not in fixed]
 
         def flatten(self: Pytree) -> tuple[list[tuple[Any, Any]], tuple[Any, ...]]:
+            fixed, traced = layout()
             children = [(jax.tree_util.GetAttrKey(name), getattr(self, name)) for name in traced]
             return children, tuple(getattr(self, name) for name in fixed)
 
         def unflatten(settings: tuple[Any, ...], children: Iterable[Any]) -> Pytree:
+            fixed, traced = layout()
             self = object.__new__(cls)  # skips the checks, which tracers would fail
             self.__dict__.update(zip([*fixed, *traced], [*settings, *children], strict=True))
             return self

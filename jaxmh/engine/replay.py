@@ -82,9 +82,9 @@ class Dialogue:
     def __init__(self, rules: Rules, seeds: np.ndarray) -> None:
         sizes = batch_sizes(rules.algorithm, rules.space)
         with jax.enable_x64(True):
-            self._rules = jax.device_put(_Replay(**vars(rules), rows=max(sizes)))
+            self._rules = jax.device_put(_Replay(**vars(rules), rows=sizes.largest))
         self._seeds = seeds
-        self._values = np.zeros((len(seeds), sum(sizes) + max(sizes)))
+        self._values = np.zeros((len(seeds), sum(sizes.start + sizes.step)))
         self._told = np.zeros(len(seeds), np.int64)
         self._committed = np.zeros(len(seeds), np.int64)
         self._states: State | None = None

@@ -7,29 +7,18 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 
 from jaxmh.engine.algorithm import Algorithm
-from jaxmh.engine.keys import make_key
+from jaxmh.engine.history import CHECKPOINTS, interval_of
+from jaxmh.engine.keys import derived_key
 from jaxmh.engine.pytree import Pytree
 from jaxmh.engine.space import Space
-from jaxmh.engine.state import Best, Ledger, Population, State
+from jaxmh.engine.state import NEVER, Best, Ledger, Population, State
 
 SOLVED_ERROR = 1e-8  # the CEC competitions count a smaller error as zero
 MAX_IDLE_STEPS = 1000  # a run that charges nothing for this long has ended
 
 _SAMPLE, _INIT, _STEP, _DECODE, _NOISE = range(5)
-
-
-def checkpoints(budget: int, dim: int) -> np.ndarray:
-    """Return the 116 evaluation counts, ascending, at which a run's best value is kept.
-
-    They are every 1% of the budget and the 16 geometric marks of CEC2022. Some repeat.
-    """
-    percents = np.arange(1, 101) * budget // 100
-    # The nudge keeps products that are whole in exact arithmetic from rounding down.
-    geometric = np.floor(float(dim) ** (np.arange(16) / 5 - 3) * budget * (1 + 1e-14))
-    return np.sort(np.concatenate([percents, geometric]).astype(np.int64)).clip(1, budget)
 
 
 class Rules(Pytree):
@@ -38,14 +27,20 @@ class Rules(Pytree):
     algorithm: Algorithm
     space: Space
     objective: Any
-    checkpoints: Any  # the last one is the budget
+    budget: Any
+    marks: Any  # the geometric checkpoints
     solved_below: Any
 
     def start(self, seed: jax.Array, tape: Any = None) -> State:
-        """Evaluate the first population, and let the algorithm set up its memory."""
-        zero, budget = jnp.int64(0), self.checkpoints[-1]
-        history = jnp.full(self.checkpoints.shape, jnp.inf)
-        x = self.algorithm.sample(_key(seed, _SAMPLE), self.space)
+        """Sample and evaluate the first population, and let the algorithm set up its memory."""
+        return self.init(self.first_state(seed, self.sample(seed), tape))
+
+    def sample(self, seed: jax.Array) -> jax.Array:
+        return self.algorithm.sample(derived_key(seed, _SAMPLE), self.space)
+
+    def first_state(self, seed: jax.Array, x: jax.Array, tape: Any = None) -> State:
+        zero, budget = jnp.int64(0), jnp.int64(self.budget)
+        history = jnp.full(CHECKPOINTS, jnp.inf, jnp.float64)
         state = State(
             population=Population(x, jnp.full(len(x), jnp.inf)),
             memory=None,
@@ -55,15 +50,17 @@ class Rules(Pytree):
             evaluations=zero,
             budget=budget,
             iteration=zero,
-            ledger=Ledger(seed, budget, zero, history, zero, tape),
+            ledger=Ledger(seed, budget, zero, history, jnp.int64(NEVER), tape),
         )
         state, population = self.evaluate(state, x)
-        state = state._replace(population=population)
-        return self.algorithm.init(_key(seed, _INIT), state, self.evaluate)
+        return state._replace(population=population)
+
+    def init(self, state: State) -> State:
+        return self.algorithm.init(derived_key(state.ledger.seed, _INIT), state, self.evaluate)
 
     def step(self, state: State) -> State:
         """Make one iteration. A run that has ended is charged nothing, so its answer stays."""
-        key = _key(state.ledger.seed, _STEP, state.iteration)
+        key = derived_key(state.ledger.seed, _STEP, state.iteration)
         after = self.algorithm.step(key, state, self.evaluate)
         if not isinstance(after, State):
             name = type(self.algorithm).__name__
@@ -83,7 +80,7 @@ class Rules(Pytree):
             raise ValueError(f"evaluate takes rows of shape (n, {self.space.dim}), not {x.shape}")
         lower, upper = self.space.lower, self.space.upper
         position = jnp.where(x > lower, jnp.where(x < upper, x, upper), lower)  # NaN goes too
-        key_decode = _key(state.ledger.seed, _DECODE, state.evaluations)
+        key_decode = derived_key(state.ledger.seed, _DECODE, state.evaluations)
         solution = self.space.decode(key_decode, position, state.best.solution)
 
         number = state.evaluations + (
@@ -110,23 +107,16 @@ class Rules(Pytree):
         self, state: State, solution: jax.Array, number: jax.Array, charged: jax.Array
     ) -> tuple[State, jax.Array, jax.Array]:
         """Return the state, the rows' values, and which of the `charged` rows got one."""
-        key = _key(state.ledger.seed, _NOISE, state.evaluations)
+        key = derived_key(state.ledger.seed, _NOISE, state.evaluations)
         return state, self.objective(solution, key), charged
 
     def _record(self, ledger: Ledger, number: jax.Array, fitness: jax.Array) -> Ledger:
-        interval = jnp.searchsorted(self.checkpoints, number, method="compare_all")
+        interval = interval_of(number, self.budget, self.marks)
         history = ledger.history.at[interval].min(fitness, mode="drop")
-        solved = fitness < self.solved_below
-        first = jnp.where(solved.any(), number[solved.argmax()], 0)
-        solved_at = jnp.where(ledger.solved_at > 0, ledger.solved_at, first)
+        solving = jnp.where(fitness < self.solved_below, number, NEVER)
+        solved_at = jnp.minimum(ledger.solved_at, solving.min())
         return ledger._replace(history=history, solved_at=solved_at)
 
 
 def is_running(state: State) -> jax.Array:
     return state.evaluations < state.ledger.limit
-
-
-def _key(seed: jax.Array, purpose: int, count: jax.Array | int = 0) -> jax.Array:
-    # Not fold_in, whose 32-bit counter a long run would exhaust.
-    word = jax.random.bits(jax.random.fold_in(make_key(seed), purpose), dtype=jnp.uint64)
-    return make_key(jax.random.bits(make_key(word + jnp.uint64(count)), dtype=jnp.uint64))

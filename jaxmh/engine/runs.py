@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxmh.engine.state import State
+from jaxmh.engine.state import NEVER, State
 
 
 class Runs(NamedTuple):
@@ -23,7 +23,7 @@ def summarize(states: State) -> Runs:
         x=np.array(states.best.solution),
         fun=np.array(states.best.fitness),
         nfev=np.array(states.evaluations),
-        solved_at=np.array(states.ledger.solved_at),
+        solved_at=np.asarray(states.ledger.solved_at) % NEVER,
         history=np.minimum.accumulate(np.asarray(states.ledger.history), axis=1),
     )
 

@@ -1,38 +1,55 @@
 """What an algorithm will ask for, found by tracing it without running it."""
 
 import functools
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 
 from jaxmh.engine.algorithm import Algorithm
 from jaxmh.engine.rules import Rules
 from jaxmh.engine.space import Space
 
 
-def batch_sizes(algorithm: Algorithm, space: Space) -> tuple[int, ...]:
-    """Return the number of rows in each call of `evaluate`, over the start and one step."""
+class BatchSizes(NamedTuple):
+    """The number of rows in each call of `evaluate`."""
+
+    start: tuple[int, ...]
+    step: tuple[int, ...]
+
+    @property
+    def largest(self) -> int:
+        return max(self.start + self.step)
+
+
+def batch_sizes(algorithm: Algorithm, space: Space) -> BatchSizes:
     leaves, structure = jax.tree.flatten((algorithm, space))
     with jax.enable_x64(True):
         return _batch_sizes(structure, tuple(jax.typeof(leaf) for leaf in leaves))
 
 
 @functools.lru_cache(maxsize=256)
-def _batch_sizes(structure: Any, types: tuple[Any, ...]) -> tuple[int, ...]:
-    sizes = []
+def _batch_sizes(structure: Any, types: tuple[Any, ...]) -> BatchSizes:
+    sizes: list[int] = []
+    start: list[int] = []
 
     def objective(solution: jax.Array, key: jax.Array) -> jax.Array:
         sizes.append(len(solution))
         return jnp.zeros(len(solution))
 
-    def start_and_step(algorithm: Algorithm, space: Space, marks: jax.Array) -> None:
+    def trace(algorithm: Algorithm, space: Space) -> None:
         rules = Rules(
-            algorithm=algorithm, space=space, objective=objective, checkpoints=marks, solved_below=0
+            algorithm=algorithm,
+            space=space,
+            objective=objective,
+            budget=1,
+            marks=(),
+            solved_below=0,
         )
-        rules.step(rules.start(jnp.uint64(0)))
+        state = rules.start(jnp.uint64(0))
+        start.extend(sizes)
+        rules.step(state)
 
     leaves = [jax.ShapeDtypeStruct(leaf.shape, leaf.dtype) for leaf in types]
-    jax.eval_shape(start_and_step, *jax.tree.unflatten(structure, leaves), np.ones(1, np.int64))
-    return tuple(sizes)
+    jax.eval_shape(trace, *jax.tree.unflatten(structure, leaves))
+    return BatchSizes(tuple(start), tuple(sizes[len(start) :]))

@@ -4,6 +4,8 @@ from typing import Any, NamedTuple, Protocol
 
 import jax
 
+NEVER = 2**62  # later than any evaluation
+
 
 class Population(NamedTuple):
     """Points and their fitness. Lower is better, and +inf marks a row without a value."""

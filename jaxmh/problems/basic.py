@@ -10,7 +10,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxmh.engine.fastmath import cos, cos_pi, sin, sin_pi, sin_pi_squared
+from jaxmh.engine.fastmath import cos, cos_pi, exp, exp2, log2, sin, sin_pi, sin_pi_squared
 from jaxmh.problems.columns import product, total
 
 
@@ -50,8 +50,8 @@ def rastrigin(z: jax.Array, rate: float = 0.0512) -> jax.Array:
 
 
 def ackley(z: jax.Array) -> jax.Array:
-    funnel = jnp.exp(-0.2 * jnp.sqrt(total(z**2) / len(z)))
-    ripple = jnp.exp(-2 * total(sin_pi_squared(z)) / len(z))  # exp(mean cos(2πz)) / e
+    funnel = exp(-0.2 * jnp.sqrt(total(z**2) / len(z)))
+    ripple = exp(-2 * total(sin_pi_squared(z)) / len(z))  # exp(mean cos(2πz)) / e
     return 20 * (1 - funnel) + math.e * (1 - ripple)
 
 
@@ -75,7 +75,7 @@ def katsuura(z: jax.Array) -> jax.Array:
     n, z = len(z), 0.05 * z
     roughness = sum(jnp.abs(z - jnp.round(z * 2.0**j) * 0.5**j) for j in range(1, 33))
     factors = 1 + _ordinals(z)[:, None] * roughness
-    return 10 / n**2 * (jnp.exp(jnp.log(product(factors)) * (10 / n**1.2)) - 1)
+    return 10 / n**2 * (exp2(log2(product(factors)) * (10 / n**1.2)) - 1)
 
 
 def _square_and_plain_sums(z: jax.Array) -> tuple[jax.Array, jax.Array]:
@@ -112,7 +112,9 @@ def _following(z: jax.Array) -> jax.Array:
 
 def schaffer7(z: jax.Array) -> jax.Array:
     q = z[:-1] ** 2 + z[1:] ** 2
-    root = jnp.exp(0.05 * jnp.log(q))  # q^(1/20): its 5th power is √s, its square s^0.2
+    root = jnp.where(
+        q > 0, exp2(0.05 * log2(q)), q
+    )  # q^(1/20): its 5th power is √s, its square s^0.2
     terms = root**5 * (1 + sin_pi_squared(root**2 * (50 / math.pi)))
     return (total(terms) / (len(z) - 1)) ** 2
 

@@ -1,7 +1,5 @@
 """Test functions work on points in columns, so that every loop runs along the long axis."""
 
-import functools
-import operator
 from collections.abc import Callable
 from typing import Any
 

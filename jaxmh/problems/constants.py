@@ -6,6 +6,7 @@ import numpy as np
 
 from jaxmh.engine import Problem, box
 from jaxmh.problems.forms import CecFunction, Form, Frame
+from jaxmh.problems.rotation import factor
 
 
 def load(suite: str, number: int, dim: int) -> dict[str, np.ndarray]:
@@ -19,10 +20,8 @@ def load(suite: str, number: int, dim: int) -> dict[str, np.ndarray]:
 def cec_problem(suite: str, number: int, dim: int, form: Form, optimum: float) -> Problem:
     """Join a form with its constants."""
     arrays = load(suite, number, dim)
-    matrices = arrays["matrix"]
-    if "shuffle" in arrays:
-        matrices = np.take_along_axis(matrices, arrays["shuffle"][:, :, None], axis=1)
-    frames = tuple(map(Frame, arrays["shift"], matrices))
+    shuffles = arrays.get("shuffle", [np.arange(dim)] * len(arrays["shift"]))
+    frames = tuple(map(Frame, arrays["shift"], map(factor, arrays["matrix"], shuffles)))
     objective = CecFunction(form=form, frames=frames, optimum=optimum)
     problem = Problem.of(objective, box([(-100, 100)] * dim), f"{suite}-f{number}", optimum)
     problem.suite, problem.number = suite, number

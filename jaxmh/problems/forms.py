@@ -1,6 +1,7 @@
 """The three ways in which the CEC suites build a function from base functions."""
 
 import dataclasses
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -8,21 +9,20 @@ import jax
 import jax.numpy as jnp
 
 from jaxmh.engine import Pytree, static
+from jaxmh.engine.fastmath import exp
 from jaxmh.problems import basic
 from jaxmh.problems.columns import in_columns, total
+from jaxmh.problems.rotation import Rotation
 
 
 class Frame(NamedTuple):
     """One component's shift and matrix. A hybrid's permutation is folded into the matrix."""
 
     shift: Any
-    matrix: Any
+    rotate: Rotation
 
     def centre(self, x: jax.Array) -> jax.Array:
         return x - self.shift[:, None]
-
-    def rotate(self, y: jax.Array) -> jax.Array:
-        return jnp.matmul(self.matrix, y, precision="highest")
 
     def mirror(self, y: jax.Array) -> jax.Array:
         """Lunacek's input. In a hybrid too, the signs come from the start of the shift."""
@@ -83,13 +83,11 @@ class Composition:
         for frame, (form, sigma, scale, bias) in zip(frames, self.components, strict=True):
             y = frame.centre(x)
             distance = total(y**2)
-            weight = jnp.exp(distance * (-0.5 / (len(x) * sigma**2))) / jnp.sqrt(distance)
+            weight = exp(distance * (-0.5 / (len(x) * sigma**2))) / jnp.sqrt(distance)
             weights.append(jnp.where(distance == 0, 1e99, weight))
             values.append(scale * form(frame, y) + bias)
         weight_sum = sum(weights)
-        blend = sum(
-            weight / weight_sum * value for weight, value in zip(weights, values, strict=True)
-        )
+        blend = sum(map(operator.mul, weights, values)) / weight_sum
         return jnp.where(weight_sum == 0, sum(values) / len(values), blend)
 
 
