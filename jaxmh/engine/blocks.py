@@ -116,7 +116,7 @@ def run_block(
         while (np.asarray(states.evaluations) < np.asarray(states.ledger.limit)).any():
             stop_if_cancelled()
             began = time.perf_counter()
-            states = loop.advance(rules, states, steps, platform=current_device().platform)
+            states = loop.advance(rules, states, steps)
             states.evaluations.block_until_ready()
             speedup = _SECONDS_PER_CALL / (time.perf_counter() - began)
             steps = math.ceil(steps * min(speedup, 64))

@@ -1,7 +1,10 @@
-"""How programs are compiled."""
+"""How programs are compiled, and how many are kept."""
 
+import collections
 import functools
+import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import jax
@@ -16,17 +19,45 @@ _CPU_OPTIONS: dict[str, Any] = {
     "xla_backend_optimization_level": 1,
 }
 
+# JAX would keep every program, but each holds memory and hundreds of memory mappings, and
+# Linux ends a process that asks for more than 65,530 of those.
+_MOST_PROGRAMS, _MOST_MAPPINGS = 112, 45_000
+_MAPPINGS = Path("/proc/self/maps")
 
-def compiled(function: Callable[..., Any], **settings: Any) -> Any:
-    """Like ``jax.jit``, with the compiler options that suit many small arrays on a CPU."""
-    on_cpu = jax.jit(function, compiler_options=_CPU_OPTIONS, **settings)
-    elsewhere = jax.jit(function, **settings)
+_programs: collections.OrderedDict[Any, Any] = collections.OrderedDict()  # least recent first
+_lock = threading.Lock()
+
+
+def compiled(function: Callable[..., Any]) -> Any:
+    """Like ``jax.jit``, with options that suit many small arrays, and a bounded cache."""
 
     @functools.wraps(function)
-    def call(*arguments: Any, **keywords: Any) -> Any:
-        return (on_cpu if current_device().platform == "cpu" else elsewhere)(*arguments, **keywords)
+    def call(*arguments: Any) -> Any:
+        leaves, structure = jax.tree.flatten(arguments)
+        shapes = tuple(getattr(leaf, "shape", ()) for leaf in leaves)
+        return _program(function, structure, shapes, current_device().platform)(*arguments)
 
     return call
+
+
+def _program(function: Callable[..., Any], structure: Any, shapes: Any, platform: str) -> Any:
+    key = function, structure, shapes, platform
+    with _lock:
+        if key not in _programs:
+            _make_room()
+            # JAX's caches hang on the function object, so they go when this copy does.
+            copy = functools.wraps(function)(lambda *arguments: function(*arguments))
+            options = _CPU_OPTIONS if platform == "cpu" else None
+            _programs[key] = jax.jit(copy, compiler_options=options)
+        _programs.move_to_end(key)
+        return _programs[key]
+
+
+def _make_room() -> None:
+    crowded = _MAPPINGS.exists() and _MAPPINGS.read_bytes().count(b"\n") > _MOST_MAPPINGS
+    if crowded or len(_programs) >= _MOST_PROGRAMS:
+        for _ in range(len(_programs) // 8):
+            _programs.popitem(last=False)[1].clear_cache()
 
 
 def enable_persistent_cache() -> None:

@@ -9,6 +9,7 @@ import jax
 import numpy as np
 
 from jaxmh.engine.compiler import compiled
+from jaxmh.engine.parallel import current_device
 from jaxmh.engine.rules import Rules, is_running
 from jaxmh.engine.shapes import batch_sizes
 from jaxmh.engine.state import State
@@ -24,22 +25,27 @@ def start(rules: Rules, seeds: np.ndarray) -> State:
     once per problem, not once per pair.
     """
     without_objective = dataclasses.replace(rules, objective=None)
-    x = _each_run(Rules.sample, without_objective, seeds)
-    states = _each_run(Rules.first_state, dataclasses.replace(rules, algorithm=None), seeds, x)  # type: ignore[arg-type]
+    x = _sample(without_objective, seeds)
+    states = _first_states(dataclasses.replace(rules, algorithm=None), seeds, x)  # type: ignore[arg-type]
     init_evaluates = len(batch_sizes(rules.algorithm, rules.space).start) > 1
-    return _each_run(Rules.init, rules if init_evaluates else without_objective, states)
+    return _init(rules if init_evaluates else without_objective, states)
 
 
-@functools.partial(compiled, static_argnums=0)
-def _each_run(method: Callable[..., Any], rules: Rules, *arguments: Any) -> Any:
-    return jax.vmap(functools.partial(method, rules))(*arguments)
+def _for_each_run(method: Callable[..., Any]) -> Any:
+    def each_run(rules: Rules, *arguments: Any) -> Any:
+        return jax.vmap(functools.partial(method, rules))(*arguments)
+
+    return compiled(each_run)
 
 
-@functools.partial(compiled, static_argnames="platform")
-def advance(rules: Rules, states: State, steps: int, platform: str) -> State:
+_sample, _first_states, _init = map(_for_each_run, (Rules.sample, Rules.first_state, Rules.init))
+
+
+@compiled
+def advance(rules: Rules, states: State, steps: int) -> State:
     """Make about `steps` steps, or fewer if every run ends before."""
     stop = states.iteration[0] + steps
-    stride = 1 if platform == "cpu" else _GPU_STEPS_PER_TEST
+    stride = 1 if current_device().platform == "cpu" else _GPU_STEPS_PER_TEST
 
     def unfinished(states: State) -> jax.Array:
         return is_running(states).any() & (states.iteration[0] < stop)
