@@ -82,6 +82,22 @@ class Shadow:
         return [self.offer(i, point, ties=ties) for i, point in enumerate(rows)]
 
 
+class Leaders:
+    """GWO's leaders: they start at zero, and a displaced one is dropped, not demoted."""
+
+    def __init__(self, run, count, *, ties=False):
+        self.x, self.f, self.ties = np.zeros((count, run.dim)), np.full(count, np.inf), ties
+        self.update(run.x, run.f)
+
+    def update(self, points, values):
+        for point, value in zip(points, values, strict=True):
+            for k, held in enumerate(self.f):
+                if value < held or (self.ties and value == held):
+                    self.x[k], self.f[k] = point, value
+                if value <= held:
+                    break
+
+
 class _Logged(Rules):
     def measure(self, state, solution, number, charged):
         place = jnp.where(charged, number - 1, len(state.ledger.tape))
