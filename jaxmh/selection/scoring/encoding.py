@@ -1,10 +1,10 @@
 """A user's table and target as numbers."""
 
+import contextlib
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from pandas.api import types
 from scipy import sparse
 from sklearn.utils import column_or_1d
 
@@ -57,9 +57,9 @@ def _encode_column(column: pd.Series) -> np.ndarray:
         column = column - column.min()
     if column.dtype.kind == "m":
         column = column.dt.total_seconds()
-    numbers = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
-    if column.dtype.kind in "biuf" or types.infer_dtype(column.dropna()) in numbers:
-        return column.to_numpy(np.float64, na_value=np.nan)[:, None]
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        with contextlib.suppress(TypeError, ValueError):
+            return pd.to_numeric(column).to_numpy(np.float64, na_value=np.nan)[:, None]
     codes, _ = pd.factorize(column, use_na_sentinel=False)
     counts = np.bincount(codes)
     rank = np.argsort(np.argsort(-counts, kind="stable"))

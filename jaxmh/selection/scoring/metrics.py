@@ -126,7 +126,7 @@ def _area_under_curve(xp: Any, chance: Any, member: Any) -> Any:
 def find_metric(scoring: Any, target: Target) -> Metric | None:
     """The metric that `scoring` names, or None if only scikit-learn can compute it."""
     if not isinstance(scoring, str):
-        return None
+        return scoring if isinstance(scoring, Metric) else None
     name = _ALIASES.get(scoring, scoring)
     if target.classes is None:
         if name in _OF_LABELS + _OF_PROBABILITIES:

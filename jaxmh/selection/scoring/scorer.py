@@ -55,7 +55,7 @@ class SubsetScorer:
 
     Notes
     -----
-    Training rows that tie for the last of the k places share the remaining votes equally.
+    Of equally distant neighbours, the one that comes first in the training part wins.
     Among classes with equal votes or likelihood, the first in sorted order wins.
 
     Examples
@@ -63,7 +63,7 @@ class SubsetScorer:
     >>> from sklearn.datasets import load_iris
     >>> scorer = SubsetScorer(*load_iris(return_X_y=True))
     >>> scorer([[True, True, False, False], [False, False, True, True]]).round(2)
-    array([0.76, 0.96])
+    array([0.77, 0.97])
     """
 
     def __init__(

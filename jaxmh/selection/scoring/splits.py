@@ -70,8 +70,7 @@ def _checked(rows: np.ndarray, part: Any) -> np.ndarray:
 def preprocess(train: Any, test: Any, *, impute: bool, scale: bool) -> tuple[Any, Any]:
     """Fill missing cells with the training mean, then map the training range to [0, 1].
 
-    Works on NumPy and on JAX arrays. `train` may be padded with copies of its rows only if
-    `impute` is false, and with NaN only if it is true.
+    Works on NumPy and on JAX arrays. Rows of NaN in `train` count for nothing if `impute`.
     """
     xp = train.__array_namespace__()
     if impute:

@@ -1,12 +1,15 @@
 """What every kernel is given, and what it gives back."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
+from jaxmh.selection.scoring.encoding import Target
 from jaxmh.selection.scoring.metrics import Metric
+from jaxmh.selection.scoring.splits import Split
 
 # Takes a block's number. Gives what the metric reads, and which of its subsets could be fitted.
 Predict = Callable[[jax.Array], tuple[jax.Array, jax.Array | bool]]
@@ -20,6 +23,7 @@ class Part(NamedTuple):
     targets: jax.Array  # (training rows,)
     train_count: jax.Array
     test_count: jax.Array
+    hints: tuple[jax.Array, ...]  # from `Kernel.prepare`
 
     @property
     def real(self) -> jax.Array:
@@ -34,17 +38,30 @@ class Kernel:
     """An estimator that is fitted on many subsets at once. Subclasses are frozen dataclasses."""
 
     block = 32  # subsets that are computed side by side
-    gather_share = 1 / 8  # of the columns: a smaller subset is cheaper on a table of its own
 
-    def variant(self, sizes: jax.typing.ArrayLike) -> jax.typing.ArrayLike:
-        """For subsets of these sizes, the `size` that `fit` is to be compiled for."""
-        return 0
+    def route(self, sizes: np.ndarray, columns: int) -> tuple[np.ndarray, np.ndarray]:
+        """For each subset size: whether to copy the subset out of the table, and `fit`'s `size`."""
+        padded = next_step(sizes, 64, 4)
+        own_table = 8 * padded <= columns
+        return own_table, np.where(own_table, padded, 0)
+
+    def prepare(
+        self, values: np.ndarray, target: Target, splits: list[Split], metric: Metric, scale: bool
+    ) -> list[tuple[Any, ...]]:
+        """Work that all subsets share: for each split, arrays of row numbers, padded with -1."""
+        return [()] * len(splits)
 
     def fit(
         self, part: Part, masks: jax.Array, blocks: jax.Array, metric: Metric, size: int
     ) -> Predict:
         """Fit the first `blocks` blocks of `masks`, shaped (blocks, columns, subsets)."""
         raise NotImplementedError
+
+
+def next_step(sizes: np.ndarray, first: int, ratio: int) -> np.ndarray:
+    """Round up to a term of a geometric series."""
+    steps = first * ratio ** np.arange(24, dtype=np.int64)
+    return steps[np.searchsorted(steps, sizes)]
 
 
 def product(left: jax.Array, right: jax.Array) -> jax.Array:
