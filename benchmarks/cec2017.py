@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 from jaxmh.cli import _study
 from jaxmh.cli.main import launch
@@ -17,7 +18,7 @@ def run(arguments: argparse.Namespace) -> int:
     from jaxmh.studies import Study
 
     given = {name: value for name, value in vars(arguments).items() if value is not None}
-    protocol = (QUICK if arguments.quick else PAPER) | given
+    protocol: dict[str, Any] = (QUICK if arguments.quick else PAPER) | given
     study = Study(
         _specs.algorithms(protocol["algorithms"]),
         _specs.suite_problems("cec2017", protocol["functions"], arguments.dim),

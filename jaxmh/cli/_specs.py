@@ -31,7 +31,7 @@ def algorithms(texts: Iterable[str]) -> list[dict[str, Algorithm]]:
             raise ValueError(
                 f"Cannot read the algorithm {text!r}. Write it like de(crossover_rate=0.9)."
             )
-        variants = {}
+        variants: dict[str, Algorithm] = {}
         for target in _targets(parts["target"].strip()):
             variants |= _variants(target, _keywords(parts["fields"] or "()"))
         if parts["name"] and len(variants) > 1:
@@ -70,7 +70,7 @@ def _targets(text: str) -> list[Any]:
     if text.lower() == "all":
         return [algorithm for algorithm in map(resolve, names()) if not algorithm.binary]
     # A strategy has no name of its own, so it goes by that of its class.
-    classes = {name.lower(): name for name in jaxmh.algorithms.__all__ if name[0].isupper()}
+    classes = {name.lower(): name for name in dir(jaxmh.algorithms) if name[0].isupper()}
     return [
         getattr(jaxmh.algorithms, classes[text.lower()])
         if text.lower() in classes

@@ -52,7 +52,7 @@ def add_report_arguments(parser: argparse.ArgumentParser) -> None:
 def plain_warnings() -> Iterator[None]:
     """Print warnings as sentences, without a file name and line of source."""
     with warnings.catch_warnings():
-        warnings.filterwarnings("always", category=UserWarning, module=r"jaxmh\.")
+        warnings.filterwarnings("default", category=UserWarning, module=r"jaxmh\.")
         warnings.showwarning = lambda message, *_, **__: print("Warning:", message, file=sys.stderr)
         yield
 

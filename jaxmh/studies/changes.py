@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import jax
@@ -13,7 +14,7 @@ from jaxmh.studies.store import Store
 ON_CHANGE = ("error", "rerun", "keep")
 _MOST_REASONS = 5
 
-_TRACED: dict[Any, str] = {}
+_TRACED: dict[Any, str] = {}  # by tree structure, which is how JAX looks programs up
 
 
 def reconcile(
@@ -58,7 +59,8 @@ def reconcile(
         raise ValueError(
             f"{store.path} holds results that do not match this study: {listed}. Nothing was "
             "changed. Use another folder or another name, or pass on_change='rerun' "
-            "(--on-change rerun) to set the old results aside and run those cells again."
+            "(--on-change rerun) to set the old results aside and run those cells again. If code "
+            "changed but results cannot have, as with a new Python, pass 'keep'."
         )
     folder = store.set_aside(outdated)
     warnings.warn(
@@ -75,14 +77,17 @@ def _edits(old: Record, new: Record, parts: str, on_change: str) -> Iterator[str
         yield f"the {parts} of {old['name']} changed"
 
 
-def forget_stale_traces(trees: list[Any]) -> None:
+@contextmanager
+def fresh_traces(trees: list[Any]) -> Iterator[None]:
     """Drop JAX's compiled programs if the code behind one of `trees` changed in this process.
 
     JAX does not notice an edited global or helper, and would run the old code under the new name.
     """
     shapes = {jax.tree.structure(tree): jax.tree.map(lambda _: 0, tree) for tree in trees}
-    now = {structure: fingerprint(shape) for structure, shape in shapes.items()}
-    if any(_TRACED.get(structure, digest) != digest for structure, digest in now.items()):
+    if any(_TRACED[key] != fingerprint(shapes[key]) for key in shapes.keys() & _TRACED.keys()):
         jax.clear_caches()
         _TRACED.clear()
-    _TRACED.update(now)
+    try:
+        yield
+    finally:
+        _TRACED.update({structure: fingerprint(shape) for structure, shape in shapes.items()})

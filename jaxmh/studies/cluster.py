@@ -3,11 +3,13 @@
 import functools
 import itertools
 import pickle
+import queue
 import threading
 import warnings
 from collections import deque
-from collections.abc import Generator, Sequence
-from contextlib import ExitStack, nullcontext, suppress
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from typing import Any
 
 import jax
@@ -24,6 +26,7 @@ except ImportError:
     raise ValueError("A cluster needs Dask: pip install 'dask[distributed]'") from None
 
 _SECONDS_BETWEEN_COUNTS = 2  # of the workers, which may join at any time
+_GONE = "The Dask scheduler has gone. Finished runs are saved; run again to continue."
 
 
 def run_on_cluster(jobs: Sequence[Job], client: Any) -> Generator[Done, None, None]:
@@ -31,32 +34,45 @@ def run_on_cluster(jobs: Sequence[Job], client: Any) -> Generator[Done, None, No
     things = {id(thing): thing for job in jobs for thing in (job.algorithm, job.problem)}
     parcel = functools.lru_cache(maxsize=32)(lambda key: _pack(things[key]))
     waiting, active = deque(jobs), dict[Any, Job]()
+    finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    with _connected(client) as client:
+        try:
+            while waiting or active:
+                # Few jobs are out at once, because each carries its problem's data.
+                room = 2 * max(1, _threads(client))
+                while waiting and len(active) < room:
+                    job = waiting.popleft()
+                    try:
+                        parcels = parcel(id(job.algorithm)), parcel(id(job.problem))
+                    except Exception as error:
+                        yield failed(job.record, error)
+                    else:
+                        future = _submit(client, parcels, job.record)
+                        active[future] = job
+                        future.add_done_callback(finished.put)
+                with suppress(queue.Empty):
+                    future = finished.get(timeout=_SECONDS_BETWEEN_COUNTS)
+                    yield _outcome(future, active.pop(future))
+        finally:
+            if client.status == "running":
+                client.cancel(list(active))
+
+
+@contextmanager
+def _connected(client: Any) -> Iterator[Any]:
     with ExitStack() as stack:
         if isinstance(client, str):
             client = stack.enter_context(distributed.Client(client, set_as_default=False))
-        stack.callback(active.clear)  # Dask cancels a task when its future is dropped.
-        while waiting or active:
-            if client.status != "running":
-                raise OSError("The Dask scheduler has gone. Finished runs are saved; run again.")
-            # Few jobs are out at once, because each carries its problem's data.
-            room = 2 * max(1, sum(client.nthreads().values()))
-            while waiting and len(active) < room:
-                job = waiting.popleft()
-                try:
-                    parcels = parcel(id(job.algorithm)), parcel(id(job.problem))
-                except Exception as error:
-                    yield failed(job.record, error)
-                else:
-                    active[_submit(client, parcels, job.record)] = job
-            if active:
-                with suppress(
-                    TimeoutError,
-                    distributed.client.FutureCancelledError,
-                    distributed.client.FuturesCancelledError,
-                ):
-                    distributed.wait(list(active), _SECONDS_BETWEEN_COUNTS, "FIRST_COMPLETED")
-            for future in [future for future in active if future.done()]:
-                yield _outcome(future, active.pop(future))
+        if not _threads(client):
+            warnings.warn("The cluster has no workers yet; waiting for some.", stacklevel=1)
+        yield client
+
+
+def _threads(client: Any) -> int:
+    try:
+        return sum(client.nthreads().values())
+    except (OSError, RuntimeError, AttributeError) as error:  # each is seen as a client closes
+        raise OSError(_GONE) from error
 
 
 def _pack(thing: object) -> bytes:
@@ -79,6 +95,8 @@ def _submit(client: Any, parcels: tuple[bytes, bytes], record: Record) -> Any:
 def _outcome(future: Any, job: Job) -> Done:
     try:
         return future.result()
+    except CancelledError as error:
+        raise OSError(_GONE) from error
     except Exception as error:  # such as a job that kills every worker it is given to
         return failed(job.record, error)
 

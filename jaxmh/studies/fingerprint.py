@@ -10,6 +10,7 @@ import dis
 import functools
 import hashlib
 import os
+import random
 import site
 import sys
 import sysconfig
@@ -26,6 +27,7 @@ import pandas as pd
 # Code from these counts by its name alone, so that upgrading them does not end a study.
 _FOUNDATIONS = {"jax", "jaxlib", "joblib", "numpy", "pandas", "scipy", "sklearn", "tqdm"}
 _INSTALLED = (*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib"))
+_GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
 _JUMPS = frozenset(dis.hasjrel + dis.hasjabs)
 
 # What running turned a fingerprint into, and what it was before: see `excuse`.
@@ -101,6 +103,10 @@ class _Walk:
             return hex(thing).encode()
         if isinstance(thing, bytes):
             return b"b" + thing
+        if type(thing) is list and set(map(type, thing)) == {float}:
+            thing = np.array(thing)
+        if isinstance(thing, _GENERATORS):  # Noise is not an edit, and may be unseeded.
+            return b"random"
         if isinstance(thing, jax.Array):
             is_key = jax.dtypes.issubdtype(thing.dtype, jax.dtypes.prng_key)
             thing = np.asarray(jax.random.key_data(thing) if is_key else thing)
@@ -111,15 +117,19 @@ class _Walk:
 
     def _parts(self, thing: Any) -> Iterator[object]:
         kind = type(thing)
+        if _is_library_wrapper(thing):
+            yield thing.__wrapped__
+            return
         if not _is_foundation(kind.__module__) and not isinstance(thing, type):
             yield kind
-        if isinstance(thing, tuple | list):
-            yield from thing
+        if name := _foundation_name(thing):
+            yield name
+        elif isinstance(thing, tuple | list):
+            yield from (kind.__name__, *thing)
         elif isinstance(thing, set | frozenset):
-            yield from sorted(thing, key=_order)
+            yield from ("set", *sorted(thing, key=lambda member: _Walk(member).digest))
         elif isinstance(thing, dict):
-            for key in sorted(thing, key=_order):
-                yield from (key, thing[key])
+            yield from ("dict", *thing.items())
         elif isinstance(thing, np.ndarray):
             yield thing.tolist()
         elif isinstance(thing, pd.DataFrame):
@@ -141,8 +151,6 @@ class _Walk:
             yield from (thing.func, thing.args, thing.keywords)
         elif isinstance(thing, property):
             yield thing.fget
-        elif _is_foundation(kind.__module__) and hasattr(thing, "__wrapped__"):
-            yield thing.__wrapped__  # under jax.jit, a cache, staticmethod and the like
         else:
             yield from _state(thing)
 
@@ -150,13 +158,7 @@ class _Walk:
         code, namespace = function.__code__, function.__globals__
         module = namespace.get("__name__", "")
         if _is_foundation(module):
-            yield code.co_name
-            if "<locals>" not in code.co_qualname:
-                return
-            # Made by a call such as jax.vmap(f), so what it was given matters.
-            if hasattr(function, "__wrapped__") and _is_foundation(function.__module__ or ""):
-                yield function.__wrapped__
-                return
+            yield code.co_name  # The closure of a jax.vmap(f) and the like says the rest.
         else:
             self.modules.add(module)
             if folder := os.path.dirname(namespace.get("__file__") or "").rstrip(os.sep):
@@ -180,6 +182,16 @@ class _Walk:
             }
 
 
+def _is_library_wrapper(thing: object) -> bool:
+    """Such as the objects of jax.jit, functools.cache and staticmethod."""
+    module = type(thing).__module__
+    return (
+        not isinstance(thing, FunctionType | MethodType | ModuleType | type)
+        and (_is_foundation(module) or _is_installed(module))
+        and hasattr(thing, "__wrapped__")
+    )
+
+
 def _is_written(member: object) -> bool:
     """Whether a method was written in a class's body, rather than generated for it."""
     code = getattr(member, "__code__", None)
@@ -190,8 +202,14 @@ def _is_written(member: object) -> bool:
     )
 
 
-def _order(key: object) -> str:
-    return key if type(key) is str else _Walk(key).digest
+def _foundation_name(thing: object) -> str | None:
+    """The name of a function or class that can be imported from a foundation."""
+    if not callable(thing):
+        return None
+    module, name = getattr(thing, "__module__", None), getattr(thing, "__name__", None)
+    if isinstance(module, str) and isinstance(name, str) and _is_foundation(module):
+        return name if getattr(sys.modules.get(module), "__dict__", {}).get(name) is thing else None
+    return None
 
 
 def _state(thing: Any) -> Iterator[object]:
@@ -262,7 +280,7 @@ def _attributes(module: object, names: set[str], within: tuple[object, ...] = ()
     """Those of `names` that a module has, and in turn its submodules."""
     if not isinstance(module, ModuleType) or module in within or _is_foundation(module.__name__):
         return None
-    found = {name: getattr(module, name, None) for name in names.intersection(dir(module))}
+    found = {name: getattr(module, name, None) for name in dir(module) if name in names}
     return {
         name: (value, _attributes(value, names, (*within, module)))
         for name, value in found.items()

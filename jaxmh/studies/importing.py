@@ -84,7 +84,7 @@ def _blocks(table: pd.DataFrame, store: Store, source: str) -> list[tuple[Record
     own = {Key.of(b.record)[1:]: b.record for b in store.blocks() if not b.imported}
     known = {Key.of(block.record)[1:]: block.record for block in store.blocks()} | own
     found: dict[Key, tuple[Record, Arrays]] = {}
-    skipped = {}
+    skipped: dict[str, None] = {}
     for (name, problem, dim), rows in table.groupby(list(Key._fields), sort=False):
         beside = _match(problem, int(dim), list(known.values()))
         if beside is None and own:

@@ -17,7 +17,7 @@ _LATEX_PREAMBLE = r"""\documentclass{article}
 \usepackage[a4paper, landscape, margin=15mm]{geometry}
 \usepackage[T1]{fontenc}
 \usepackage{amsmath, amssymb, booktabs, longtable, textcomp}
-\IfFileExists{times.sty}{\usepackage{times}}{}
+\IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}
 \setlength{\LTcapwidth}{0.8\textwidth}
 \setlength{\tabcolsep}{4pt}
 \begin{document}

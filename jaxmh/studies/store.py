@@ -83,7 +83,8 @@ class Store:
     def set_aside(self, keys: Iterable[Key]) -> Path:
         """Take cells out of the study, keeping their files. Returns where they went."""
         cells = [self.cells.pop(key) for key in keys]
-        return self._move_aside([block.path for cell in cells for block in cell.blocks.values()])
+        blocks = [block.path for cell in cells for block in cell.blocks.values()]
+        return self._move_aside([*self.path.glob("runs.csv"), *blocks])
 
     def expect(self, keys: list[Key], runs: int) -> None:
         """Enter cells that are about to run, and forget others that never gave a result."""

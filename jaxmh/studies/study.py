@@ -16,7 +16,7 @@ from jaxmh.engine.blocks import MAX_BUDGET, MAX_RUNS
 from jaxmh.engine.messages import unknown, whole_number
 from jaxmh.studies import variants
 from jaxmh.studies.blocks import Cell, Key, Record
-from jaxmh.studies.changes import ON_CHANGE, forget_stale_traces, reconcile
+from jaxmh.studies.changes import ON_CHANGE, fresh_traces, reconcile
 from jaxmh.studies.files import check_name, digest
 from jaxmh.studies.fingerprint import excuse, fingerprint
 from jaxmh.studies.jobs import Job, failed, on_host, run_locally
@@ -111,9 +111,9 @@ class Study:
             store.expect(list(records), self.runs)
             store.save_index()
             objectives = [p.objective for p in self.problems.values() if not on_host(p)]
-            forget_stale_traces([*self.algorithms.values(), *objectives])
             try:
-                self._execute(store, records, client, progress)
+                with fresh_traces([*self.algorithms.values(), *objectives]):
+                    self._execute(store, records, client, progress)
             finally:
                 for name, thing in self._definitions().items():
                     excuse(thing, fingerprints[name])
@@ -127,8 +127,10 @@ class Study:
         _announce_failures(results)
         return results
 
-    def _definitions(self) -> dict[str | tuple[str, int], object]:
-        return {**self.algorithms, **{pair: p.identity() for pair, p in self.problems.items()}}
+    def _definitions(self) -> dict[Any, object]:
+        return dict(
+            [*self.algorithms.items(), *((k, p.identity()) for k, p in self.problems.items())]
+        )
 
     def _records(self, fingerprints: dict[Any, str]) -> dict[Key, Record]:
         algorithms = [

@@ -9,12 +9,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator
 
 WIDTH = 7.0  # inches: the text of a two-column journal page
+_RIGHT = 0.18  # inches after a panel, into which its last tick label reaches
 CHARACTER = 0.062  # inches that a character of a label takes, at most on average
 
-STYLE = {
+STYLE: dict[Any, Any] = {
     "font.size": 7.5,
     "axes.titlesize": 8,
     "axes.titley": 1.0,  # a fixed place spares matplotlib from measuring every tick
@@ -65,8 +66,8 @@ def panels(
     titles: Sequence[str],
     *,
     legend: Sequence[str] = (),
-    below: float = 0.42,
-    beside: float = 0.6,
+    below: float = 0.38,
+    beside: float = 0.56,
     height: float = 1.4,
     columns: int = 3,
     **options: Any,
@@ -77,9 +78,9 @@ def panels(
     """
     columns = 2 if len(titles) == 4 and columns == 3 else min(columns, len(titles))
     rows, above = math.ceil(len(titles) / columns), 0.26
-    width = max(WIDTH / columns - beside - 0.12, 1.5) if len(titles) > 1 else 3.6
+    width = max(WIDTH / columns - beside - _RIGHT, 1.5) if len(titles) > 1 else 3.6
     height *= max(1, min(width / 1.9, 1.7))
-    full_width = max(columns * (beside + width + 0.12), room_for([*legend, ""]) + 0.6)
+    full_width = max(columns * (beside + width + _RIGHT), room_for([*legend, ""]) + 0.6)
     legend_columns = max(1, min(len(legend), int(full_width // (room_for([*legend, ""]) + 0.5))))
     legend_rows = math.ceil(len(legend) / legend_columns)
     top = 0.16 * legend_rows + 0.08 * bool(legend)
@@ -88,7 +89,7 @@ def panels(
     figure, axes = Figure((full_width, full_height)), []
     for i, title in enumerate(titles):
         row, column = divmod(i, columns)
-        left = column * (beside + width + 0.12) + beside
+        left = column * (beside + width + _RIGHT) + beside
         bottom = (rows - 1 - row) * (above + height + below) + below
         box = left / full_width, bottom / full_height, width / full_width, height / full_height
         axes.append(figure.add_axes(box, **options))
@@ -109,16 +110,18 @@ def scale_values(axes: Axes, values: np.ndarray) -> None:
     """Use a logarithmic axis for positive values that span more than a factor of 30."""
     values = values[np.isfinite(values)]
     if not len(values) or values.min() <= 0 or values.max() / 30 < values.min():
-        axes.yaxis.set_major_locator(MaxNLocator(5))
+        whole = bool((values % 1 == 0).all())
+        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=whole))
         return
     low, high = np.log10([values.min(), values.max()])
     powers = MaxNLocator(5, integer=True).tick_values(low, high)
+    margin = 0.04 * (high - low)
+    # Limits come first: matplotlib's own margins can overflow.
+    axes.set_ylim(10.0 ** np.clip([low - margin, high + margin], -307, 307))
     axes.set_yscale("log")
-    axes.set_yticks(10.0 ** np.clip(powers, -307, 307))
+    axes.yaxis.set_major_locator(FixedLocator([10.0**p for p in powers if abs(p) < 308]))
     axes.yaxis.set_major_formatter(FuncFormatter(power_of_ten))
     axes.minorticks_off()
-    margin = 0.04 * (high - low)
-    axes.set_ylim(10.0 ** np.clip([low - margin, high + margin], -307, 307))
 
 
 def power_of_ten(value: float, _position: int | None = None) -> str:

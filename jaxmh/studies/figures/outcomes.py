@@ -1,6 +1,7 @@
 """Figures of how the runs ended: box plots and the critical-difference diagram."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from matplotlib.colors import to_rgba
@@ -80,7 +81,7 @@ def critical_difference(analysis: Analysis, problems: list[str]) -> Figure:
     axes = figure.add_axes((margin / width, 0, 1 - 2 * margin / width, 1), ylim=(bottom, top))
     axes.set_xlim(1, count)
     axes.set_axis_off()
-    line = {"color": "black", "linewidth": 0.7, "clip_on": False}
+    line: dict[str, Any] = {"color": "black", "linewidth": 0.7, "clip_on": False}
 
     axes.plot([1, count], [0, 0], **line)
     for tick in range(1, count + 1, 1 + count // 20):

@@ -25,8 +25,8 @@ def convergence(analysis: Analysis, problems: list[str]) -> Figure:
             low, median, high = _quartiles(runs)
             axes.fill_between(evaluations, low, high, color=look[name]["color"], alpha=0.15, lw=0)
             # Markers are staggered, so that curves which coincide can still be told apart.
-            spacing = {"markevery": (3 + 25 * i // len(curves), 25), "zorder": 3 + (i == 0)}
-            axes.plot(evaluations, median, **spacing, **look[name])
+            marks = 3 + 25 * i // len(curves), 25
+            axes.plot(evaluations, median, markevery=marks, zorder=3 + (i == 0), **look[name])
             drawn += [low, high]
         scale_values(axes, np.concatenate(drawn))
         axes.set_xlim(0, evaluations[-1])

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.projections import PolarAxes
 from matplotlib.ticker import PercentFormatter
 
 from jaxmh.studies.analysis import Analysis
@@ -18,7 +19,8 @@ def feature_frequencies(analysis: Analysis, problems: list[str]) -> Figure:
     results, shares = analysis.results, {}
     for problem in problems:
         names = with_history(results, problem)
-        table = pd.DataFrame([results.solutions(name, problem).mean() for name in names], names)
+        masks = [results.solutions(name, problem) for name in names]
+        table = pd.DataFrame([m.to_numpy().mean(axis=0) for m in masks], names, masks[0].columns)
         order = np.argsort(-table.mean().to_numpy(), kind="stable")[:MOST_FEATURES]
         cut = f", the {len(order)} most chosen of {table.shape[1]}" * (len(order) < table.shape[1])
         shares[problem + cut] = table.iloc[:, order].rename(columns=_shortened)
@@ -55,7 +57,8 @@ def radar(analysis: Analysis, problems: list[str]) -> Figure:
     table = pd.DataFrame(ranks).dropna()
 
     names = analysis.results.algorithms
-    figure, (axes,) = panels([""], legend=names, beside=0.12, height=1.7, polar=True)
+    figure, (axes,) = panels([""], legend=names, beside=0.18, below=0.2, height=1.7, polar=True)
+    assert isinstance(axes, PolarAxes)
     angles = np.linspace(0, 2 * np.pi, table.shape[1] + 1)
     axes.set_theta_offset(np.pi / 2 - (angles[1] / 2 if table.shape[1] % 2 == 0 else 0))
     for name, look in looks(names).items():
