@@ -39,3 +39,9 @@ from .ao import AO as AO
 from .aoa import AOA as AOA
 from .boa import BOA as BOA
 from .aso import ASO as ASO
+from .jso import JSO as JSO
+from .lshade import LSHADE as LSHADE
+from .lsrtde import LSRTDE as LSRTDE
+from .rdex import RDEx as RDEx
+from .auto import Auto as Auto
+from .cmaes import CMAES as CMAES

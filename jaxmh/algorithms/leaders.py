@@ -3,8 +3,9 @@
 import jax
 import jax.numpy as jnp
 
-from jaxmh.algorithms.operators import choose, rows
+from jaxmh.algorithms.operators import choose
 from jaxmh.engine import Population
+from jaxmh.engine.arrays import rows
 
 
 def first_leaders(count: int, population: Population, *, ties: bool = False) -> Population:

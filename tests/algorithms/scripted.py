@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 from unittest import mock
 
 import jax
+import jax.extend
 import jax.numpy as jnp
 import numpy as np
 
@@ -37,9 +38,9 @@ def state_of(x, objective, *, memory: Any = None, bounds=(0, 1), progress=0.25, 
     )
 
 
-def scripted_step(algorithm, state, objective, seed=0, method="step"):
+def scripted_step(algorithm, state, objective, seed=0):
     """Make a step, with `objective` mapping rows to values in both NumPy and JAX."""
-    generator, drawn, batches = np.random.default_rng(seed), [], []
+    generator, drawn, batches, outermost = np.random.default_rng(seed), [], [], []
 
     def uniforms(key, shape, count):
         drawn.extend(generator.random(shape) for _ in range(count))
@@ -47,14 +48,17 @@ def scripted_step(algorithm, state, objective, seed=0, method="step"):
 
     def evaluate(state, x, where=None):
         where = jnp.ones(len(x), bool) if where is None else where
-        batches.append((x, where))
+        if jax.extend.core.get_opaque_trace_state() == outermost[0]:  # not inside a loop
+            batches.append((x, where))
         position = jnp.clip(x.astype(float), state.lower, state.upper)
         fitness = jnp.where(where, objective(position), jnp.inf)
         return state, Population(position, fitness)
 
     @jax.jit
     def step(state):
-        return getattr(algorithm, method)(make_key(0), state, evaluate), batches[0]
+        outermost.append(jax.extend.core.get_opaque_trace_state())
+        after = algorithm.step(make_key(0), state, evaluate)
+        return after, batches[0] if batches else (None, None)
 
     with jax.enable_x64(True), mock.patch.object(draws, "uniforms", uniforms):
         after, batch = jax.tree.map(np.asarray, step(state))
