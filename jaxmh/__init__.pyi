@@ -2,10 +2,17 @@ from . import algorithms as algorithms
 from .datasets import dataset_names as dataset_names
 from .datasets import load_dataset as load_dataset
 from .datasets import read_table as read_table
+from .engine import Algorithm as Algorithm
 from .engine import Problem as Problem
+from .optimize import AskTell as AskTell
 from .optimize import Result as Result
+from .optimize import maximize as maximize
 from .optimize import minimize as minimize
 from .problems import cec2017 as cec2017
 from .problems import cec2022 as cec2022
 from .problems import classical as classical
+from .selection import FeatureSelector as FeatureSelector
+from .selection import SelectionProblem as SelectionProblem
 from .selection.scoring import SubsetScorer as SubsetScorer
+from .studies import Results as Results
+from .studies import Study as Study

@@ -90,6 +90,7 @@ class _Contract:
 
     def stable_state(self) -> None:
         rules = make_rules(self.algorithm, Problem.of(self.bowl, self.space, "bowl"), 1000)
+        rules = rules.stages(narrowing=True)[0]
         try:
             with jax.enable_x64(True):
                 before = jax.eval_shape(type(rules).start, rules, np.uint64(0))

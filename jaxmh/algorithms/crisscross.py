@@ -1,5 +1,7 @@
 """Horizontal and vertical crossover, as a strategy around any algorithm."""
 
+import dataclasses
+
 import jax
 import jax.numpy as jnp
 
@@ -44,6 +46,25 @@ class Crisscross(Algorithm):
     def init(self, key: jax.Array, state: State, evaluate: Evaluate) -> State:
         return self.base.init(key, state, evaluate)
 
+    def search_space(self, space: Space) -> Space:
+        return self.base.search_space(space)
+
+    def stages(self, space: Space, *, narrowing: bool) -> tuple[Algorithm, ...]:
+        bases = self.base.stages(space, narrowing=narrowing)
+        return tuple(dataclasses.replace(self, base=base) for base in bases)
+
+    def hands_over(self, state: State) -> jax.Array | bool:
+        return self.base.hands_over(state)
+
+    def take_over(self, key: jax.Array, state: State) -> State:
+        return self.base.take_over(key, state)
+
+    def first_rows(self, budget: jax.Array, dim: int) -> jax.Array | None:
+        return self.base.first_rows(budget, dim)
+
+    def live_rows(self, state: State) -> jax.Array | None:
+        return self.base.live_rows(state)
+
     def step(self, key: jax.Array, state: State, evaluate: Evaluate) -> State:
         key_base, key_horizontal, key_vertical = jax.random.split(key, 3)
         state = self.base.step(key_base, state, evaluate)
@@ -57,11 +78,12 @@ class Crisscross(Algorithm):
     def _horizontal(self, key: jax.Array, state: State, evaluate: Evaluate) -> State:
         key_pairs, key_mix = jax.random.split(key)
         x = state.population.position
-        partner, _ = _pairing(key_pairs, len(x))
+        live = self.live_rows(state)
+        partner, _ = _pairing(key_pairs, len(x), live)
         share, stretch = draws.uniforms(key_mix, x.shape, 2)
         other = rows(x, partner)
         child = other + (share + 2 * stretch - 1) * (x - other)  # Eq. 6 and 7
-        paired = partner != jnp.arange(len(x)) if len(x) % 2 else None
+        paired = partner != jnp.arange(len(x)) if len(x) % 2 or live is not None else None
         return keep_better(*evaluate(state, child, paired), ties=True)
 
     def _vertical(self, key: jax.Array, state: State, evaluate: Evaluate) -> State:
@@ -83,11 +105,16 @@ class Crisscross(Algorithm):
         # Eq. 8 mixes coordinates scaled to [0, 1].
         unit_donor = (donor - lower[source]) / jnp.where(span > 0, span, 1)[source]
         child = jnp.where(changes, share * x + (1 - share) * (lower + unit_donor * span), x)
-        return keep_better(*evaluate(state, child), ties=True)
+        live = self.live_rows(state)
+        alive = None if live is None else jnp.arange(n) < live
+        return keep_better(*evaluate(state, child, alive), ties=True)
 
 
-def _pairing(key: jax.Array, n: int) -> tuple[jax.Array, jax.Array]:
-    """Return each item's random partner (the odd one out has itself), and which lead a pair."""
-    place = draws.permutation(key, n)
-    partner_place = jnp.minimum(place ^ 1, n - 1)
+def _pairing(key: jax.Array, n: int, live: jax.Array | None = None) -> tuple[jax.Array, jax.Array]:
+    """Return each item's random partner, and which items lead a pair.
+
+    The odd one out is its own partner, and so is every item after the first `live`.
+    """
+    place = draws.permutation(key, n) if live is None else draws.permutation(key, n, live)
+    partner_place = jnp.where((place | 1) < (n if live is None else live), place ^ 1, place)
     return rows(inverse(place), partner_place), place < partner_place

@@ -4,7 +4,7 @@ import jax
 import jax.numpy as jnp
 
 from jaxmh.algorithms import draws
-from jaxmh.algorithms.operators import keep_better
+from jaxmh.algorithms.operators import binomial_mask, keep_better
 from jaxmh.engine import Algorithm, Evaluate, State, bounded, static
 from jaxmh.engine.arrays import rows
 
@@ -29,14 +29,12 @@ class DE(Algorithm):
     def step(self, key: jax.Array, state: State, evaluate: Evaluate) -> State:
         key_parents, key_coordinates, key_forced = jax.random.split(key, 3)
         x = state.population.position
-        n, dim = x.shape
+        n = len(x)
         base, plus, minus = (rows(x, row) for row in draws.distinct_others(key_parents, n, 3))
         share, coin = draws.uniforms(key_coordinates, x.shape, 2)
         (forced,) = draws.uniforms(key_forced, (n, 1), 1)
 
         scale = self.scale_low + share * (self.scale_high - self.scale_low)
-        crossed = (coin <= self.crossover_rate) | (
-            jnp.arange(dim) == draws.index_below(forced, dim)
-        )
+        crossed = binomial_mask(coin, forced, self.crossover_rate)
         state, trial = evaluate(state, jnp.where(crossed, base + scale * (plus - minus), x))
         return keep_better(state, trial, ties=self.accept_ties)

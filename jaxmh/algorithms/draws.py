@@ -37,24 +37,31 @@ def index_below(uniform: jax.Array, high: jax.Array | int) -> jax.Array:
     return (uniform * high).astype(jnp.int32)
 
 
+def index_except(uniform: jax.Array, high: jax.Array | int, *taken: jax.Array) -> jax.Array:
+    """Turn a uniform draw into an index below `high` that is none of the distinct `taken`."""
+    ascending = list(taken)
+    for last in range(len(taken) - 1, 0, -1):
+        for k in range(last):
+            pair = ascending[k : k + 2]
+            ascending[k : k + 2] = jnp.minimum(*pair), jnp.maximum(*pair)
+    index = index_below(uniform, high - len(taken))
+    for row in ascending:
+        index += index >= row
+    return index
+
+
 def distinct_others(key: jax.Array, n: int, count: int) -> list[jax.Array]:
     """For each of `n` rows, return `count` different rows, none of them the row itself."""
-    picks: list[jax.Array] = []
-    taken = [jnp.arange(n, dtype=jnp.int32)]  # ascending
+    taken = [jnp.arange(n, dtype=jnp.int32)]
     for uniform in uniforms(key, (n,), count):
-        pick = index_below(uniform, n - len(taken))
-        for row in taken:
-            pick += pick >= row
-        picks.append(pick)
-        for place, row in enumerate(taken):
-            taken[place], pick = jnp.minimum(row, pick), jnp.maximum(row, pick)
-        taken.append(pick)
-    return picks
+        taken.append(index_except(uniform, n, *taken))
+    return taken[1:]
 
 
-def permutation(key: jax.Array, n: int) -> jax.Array:
-    """Return the numbers below `n` in a random order."""
-    return ranks(jax.random.uniform(key, (n,)))
+def permutation(key: jax.Array, n: int, live: jax.Array | None = None) -> jax.Array:
+    """Return the numbers below `n` in a random order. Given `live`, shuffle only that many."""
+    lots = jax.random.uniform(key, (n,))
+    return ranks(lots if live is None else jnp.where(jnp.arange(n) < live, lots, jnp.inf))
 
 
 def _polar(key: jax.Array, shape: Shape) -> tuple[jax.Array, jax.Array]:

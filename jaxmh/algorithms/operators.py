@@ -9,6 +9,7 @@ from jaxmh.engine.fastmath import cos_pi, exp
 
 # Up to this length, comparing all pairs beats XLA's sort on a CPU.
 _ALL_PAIRS_LIMIT = 128
+_PACKING_LIMIT = 4096
 
 
 def choose(take_first: jax.Array, first: Population, second: Population) -> Population:
@@ -27,6 +28,12 @@ def better_of(old: Population, new: Population, *, ties: jax.Array | bool = Fals
 def keep_better(state: State, trial: Population, *, ties: jax.Array | bool = False) -> State:
     """Let each trial replace its own parent if it is better, or equal if `ties`."""
     return state._replace(population=better_of(state.population, trial, ties=ties))
+
+
+def binomial_mask(coin: jax.Array, forced: jax.Array, rate: jax.Array | float) -> jax.Array:
+    """DE's crossover: the coordinates whose coin is below `rate`, and one per row regardless."""
+    dim = coin.shape[1]
+    return (coin <= rate) | (jnp.arange(dim) == (forced * dim).astype(jnp.int32))
 
 
 def coordinates(x: jax.Array, row: jax.Array) -> jax.Array:
@@ -50,10 +57,20 @@ def ranks(values: jax.Array) -> jax.Array:
 
 
 def order(values: jax.Array) -> jax.Array:
-    """Return the indices that sort `values`, stably."""
-    if len(values) > _ALL_PAIRS_LIMIT:
+    """Return the indices that sort `values`, stably.
+
+    In a long array, values tie if they differ by under about 1e-12 of their height above the
+    lowest: the index rides in the last bits, because XLA sorts a lone array three times faster.
+    """
+    if len(values) <= _ALL_PAIRS_LIMIT:
+        return inverse(ranks(values))
+    if len(values) > _PACKING_LIMIT:
         return jnp.argsort(values).astype(jnp.int32)
-    return inverse(ranks(values))
+    lowest = jnp.where(jnp.isfinite(values), values, jnp.inf).min()
+    height = jnp.where(jnp.isfinite(values), values - lowest, values).astype(jnp.float64)
+    index_bits = (1 << (len(values) - 1).bit_length()) - 1
+    packed = jax.lax.bitcast_convert_type(height, jnp.int64) & ~index_bits | jnp.arange(len(values))
+    return (jax.lax.sort(packed, is_stable=False) & index_bits).astype(jnp.int32)
 
 
 def inverse(permutation: jax.Array) -> jax.Array:
@@ -64,8 +81,11 @@ def inverse(permutation: jax.Array) -> jax.Array:
 def fittest(count: int, *groups: Population) -> Population:
     """Return the best `count` rows of all the groups, sorted. Earlier rows win ties."""
     pool = jax.tree.map(lambda *arrays: jnp.concatenate(arrays), *groups)
-    chosen = order(pool.fitness)[:count]
-    return Population(rows(pool.position, chosen), rows(pool.fitness, chosen))
+    return members(pool, order(pool.fitness)[:count])
+
+
+def members(population: Population, index: jax.Array) -> Population:
+    return Population(rows(population.position, index), rows(population.fitness, index))
 
 
 def spiral(uniform: jax.Array, progress: jax.Array, shape: float) -> jax.Array:

@@ -1,7 +1,7 @@
 """What algorithms are written against, and the loops that run them."""
 
 from jaxmh.engine.algorithm import Algorithm
-from jaxmh.engine.blocks import block_width, run_all, run_block
+from jaxmh.engine.blocks import block_width, run_block
 from jaxmh.engine.compiler import enable_persistent_cache
 from jaxmh.engine.history import checkpoints
 from jaxmh.engine.parallel import in_parallel
@@ -29,7 +29,6 @@ __all__ = [
     "checkpoints",
     "enable_persistent_cache",
     "in_parallel",
-    "run_all",
     "run_block",
     "static",
 ]

@@ -37,3 +37,33 @@ class Algorithm(Pytree):
     def step(self, key: jax.Array, state: State, evaluate: Evaluate) -> State:
         """Make one iteration."""
         raise NotImplementedError(f"{type(self).__name__} must define step(key, state, evaluate)")
+
+    def search_space(self, space: Space) -> Space:
+        """Return the space to search, given the problem's."""
+        return space.for_bits() if self.binary else space
+
+    # The rest is for algorithms whose shapes change, such as a population that shrinks.
+
+    def stages(self, space: Space, *, narrowing: bool) -> tuple["Algorithm", ...]:
+        """Return the algorithms that run in turn, each compiled for its own shapes.
+
+        The first one starts the run. Without `narrowing`, leave out the stages that merely
+        drop dead rows: an objective on the host is never asked about those.
+        """
+        return (self,)
+
+    def hands_over(self, state: State) -> jax.Array | bool:
+        """Say whether this stage is over."""
+        return False
+
+    def take_over(self, key: jax.Array, state: State) -> State:
+        """Give the previous stage's state the shapes of this one."""
+        return state
+
+    def first_rows(self, budget: jax.Array, dim: int) -> jax.Array | None:
+        """Return how many leading rows of the sample to evaluate, or None for all."""
+        return None
+
+    def live_rows(self, state: State) -> jax.Array | None:
+        """Return how many leading rows of the population are alive, or None for all."""
+        return None

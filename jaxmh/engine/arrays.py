@@ -1,8 +1,46 @@
 """Array operations in the form that XLA compiles best."""
 
+from collections.abc import Callable
+from typing import Any, TypeVar
+
 import jax
+import jax.numpy as jnp
+import numpy as np
+
+Tree = TypeVar("Tree")
+
+_LONGEST_PRODUCT = 8192
 
 
 def rows(array: jax.Array, index: jax.Array) -> jax.Array:
     """Return ``array[index]`` for indices known to be in range, without the checks."""
     return array.at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
+
+
+def pick(condition: jax.Array | bool, first: Tree, second: Tree) -> Tree:
+    """Return `first` if a scalar condition holds, else `second`, leaf by leaf."""
+    return jax.tree.map(lambda a, b: jnp.where(condition, a, b), first, second)
+
+
+def over_runs(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Like ``jax.vmap``. A lone run goes without it, which compiles and runs faster."""
+
+    def mapped(*arguments: Any) -> Any:
+        if len(jax.tree.leaves(arguments)[0]) > 1:
+            return jax.vmap(function)(*arguments)
+        outcome = function(*jax.tree.map(lambda leaf: leaf[0], arguments))
+        return jax.tree.map(lambda leaf: jnp.expand_dims(leaf, 0), outcome)
+
+    return mapped
+
+
+def running_count(mask: jax.Array) -> jax.Array:
+    """Return ``mask.cumsum()`` as int32, by matrix products, for which XLA needs fewer kernels."""
+    if len(mask) > _LONGEST_PRODUCT:
+        return mask.cumsum(dtype=jnp.int32)
+    side = len(mask) if len(mask) <= 64 else 32
+    lines = jnp.pad(mask, (0, -len(mask) % side)).reshape(-1, side).astype(jnp.float32)
+    count = lines @ np.tri(side, dtype=np.float32).T  # sums of 0 and 1 are exact at any precision
+    if len(lines) > 1:
+        count += np.tri(len(lines), k=-1, dtype=np.float32) @ count[:, -1:]
+    return count.ravel()[: len(mask)].astype(jnp.int32)

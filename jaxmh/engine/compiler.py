@@ -17,6 +17,8 @@ _CPU_OPTIONS: dict[str, Any] = {
     "xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT",
     # Less unrolling suits our short loops: it compiles and runs faster.
     "xla_backend_optimization_level": 1,
+    # Sums in one kernel each, not in a tree of several.
+    "xla_disable_hlo_passes": "tree_reduction_rewriter",
 }
 
 # JAX would keep every program, but each holds memory and hundreds of memory mappings, and

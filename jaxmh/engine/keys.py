@@ -28,7 +28,7 @@ def _word(key_data: jax.Array) -> jax.Array:
 
 
 def _key_data(word: jax.Array) -> jax.Array:
-    return jnp.stack([word >> 32, word], axis=-1).astype(jnp.uint32)
+    return (word[..., None] >> (32 - 32 * jnp.arange(2, dtype=jnp.uint64))).astype(jnp.uint32)
 
 
 def _sequence(start: jax.Array, shape: tuple[int, ...]) -> jax.Array:

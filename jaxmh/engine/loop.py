@@ -2,20 +2,38 @@
 
 import dataclasses
 import functools
+import math
+import time
 from collections.abc import Callable
 from typing import Any
 
 import jax
 import numpy as np
 
+from jaxmh.engine.arrays import over_runs
 from jaxmh.engine.compiler import compiled
 from jaxmh.engine.parallel import current_device
-from jaxmh.engine.rules import Rules, is_running
+from jaxmh.engine.rules import Rules
+from jaxmh.engine.runs import Runs, summarize
 from jaxmh.engine.shapes import batch_sizes
 from jaxmh.engine.state import State
 
 # Testing a loop's condition makes a GPU wait for the host, so there it is tested rarely.
 _GPU_STEPS_PER_TEST = 32
+_SECONDS_PER_CALL = 0.25  # how soon Ctrl-C is noticed
+
+
+def for_each_run(method: Callable[..., Any]) -> Any:
+    """Compile a method of `Rules`, vectorised over the runs of a block."""
+
+    def each_run(rules: Rules, *arguments: Any) -> Any:
+        return over_runs(functools.partial(method, rules))(*arguments)
+
+    return compiled(each_run)
+
+
+_sample, _first_states, _init = map(for_each_run, (Rules.sample, Rules.first_state, Rules.init))
+take_over = for_each_run(Rules.take_over)
 
 
 def start(rules: Rules, seeds: np.ndarray) -> State:
@@ -25,32 +43,66 @@ def start(rules: Rules, seeds: np.ndarray) -> State:
     once per problem, not once per pair.
     """
     without_objective = dataclasses.replace(rules, objective=None)
-    x = _sample(without_objective, seeds)
-    states = _first_states(dataclasses.replace(rules, algorithm=None), seeds, x)  # type: ignore[arg-type]
-    init_evaluates = len(batch_sizes(rules.algorithm, rules.space).start) > 1
+    sample = _sample(without_objective, seeds)
+    states = _first_states(dataclasses.replace(rules, algorithm=None), seeds, *sample)  # type: ignore[arg-type]
+    init_evaluates = len(batch_sizes([rules.algorithm], rules.space).start) > 1
     return _init(rules if init_evaluates else without_objective, states)
 
 
-def _for_each_run(method: Callable[..., Any]) -> Any:
-    def each_run(rules: Rules, *arguments: Any) -> Any:
-        return jax.vmap(functools.partial(method, rules))(*arguments)
+def repeat(rules: Rules, states: State, steps: int, *, stride: int) -> tuple[State, jax.Array]:
+    """Make `steps` steps, `stride` at a time. Also return whether the stage has more to do."""
 
-    return compiled(each_run)
+    def has_more(states: State) -> jax.Array:
+        return over_runs(rules.has_more)(states).any()
 
+    def stride_on(carry: tuple[State, int]) -> tuple[State, int]:
+        states = jax.lax.fori_loop(0, stride, lambda _, old: over_runs(rules.step)(old), carry[0])
+        return states, carry[1] + stride
 
-_sample, _first_states, _init = map(_for_each_run, (Rules.sample, Rules.first_state, Rules.init))
+    states, _ = jax.lax.while_loop(
+        lambda carry: has_more(carry[0]) & (carry[1] < steps), stride_on, (states, 0)
+    )
+    return states, has_more(states)
 
 
 @compiled
-def advance(rules: Rules, states: State, steps: int) -> State:
-    """Make about `steps` steps, or fewer if every run ends before."""
-    stop = states.iteration[0] + steps
-    stride = 1 if current_device().platform == "cpu" else _GPU_STEPS_PER_TEST
+def _advance(rules: Rules, states: State, steps: int) -> tuple[State, jax.Array]:
+    on_cpu = current_device().platform == "cpu"
+    return repeat(rules, states, steps, stride=1 if on_cpu else _GPU_STEPS_PER_TEST)
 
-    def unfinished(states: State) -> jax.Array:
-        return is_running(states).any() & (states.iteration[0] < stop)
 
-    def stride_on(states: State) -> State:
-        return jax.lax.fori_loop(0, stride, lambda _, old: jax.vmap(rules.step)(old), states)
+class DeviceSearch:
+    """A block of runs on this thread's device."""
 
-    return jax.lax.while_loop(unfinished, stride_on, states)
+    def __init__(self, rules: Rules, seeds: np.ndarray) -> None:
+        with jax.enable_x64(True):
+            self._stages = jax.device_put(rules.stages(narrowing=True))
+            self._states = start(self._stages[0], seeds)
+        self._steps = 8
+
+    @property
+    def done(self) -> bool:
+        return not self._stages
+
+    @property
+    def evaluations(self) -> np.ndarray:
+        return np.asarray(self._states.evaluations)
+
+    def advance(self, *, one_step: bool = False) -> None:
+        """Go on for a fraction of a second, or for one step."""
+        began = time.perf_counter()
+        with jax.enable_x64(True):
+            steps = 1 if one_step else self._steps
+            self._states, has_more = _advance(self._stages[0], self._states, steps)
+            if has_more:
+                speedup = _SECONDS_PER_CALL / (time.perf_counter() - began)
+                self._steps = math.ceil(steps * min(speedup, 64))
+                return
+            self._stages = self._stages[1:]
+            if self._stages:
+                following = dataclasses.replace(self._stages[0], objective=None)
+                self._states = take_over(following, self._states)
+
+    def runs(self) -> Runs:
+        """Return the results so far."""
+        return summarize(self._states)

@@ -28,10 +28,8 @@ def lanes() -> list[Any]:
     """Return a device for each thread that is worth running."""
     device = current_device()
     devices = [device] if jax.config.jax_default_device else jax.local_devices()
-    if device.platform == "cpu":
-        count = max(joblib.cpu_count(), len(devices))
-    else:
-        count = 2 * len(devices)  # one thread compiles while the other keeps the device busy
+    # A GPU gets two threads: one compiles while the other keeps the device busy.
+    count = max(joblib.cpu_count(), len(devices)) if device.platform == "cpu" else 2 * len(devices)
     return list(itertools.islice(itertools.cycle(devices), count))
 
 

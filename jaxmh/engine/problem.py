@@ -1,7 +1,7 @@
 """An objective together with the space to search."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Self
 
 import jax
@@ -25,6 +25,13 @@ class HostObjective:
     def __call__(self, solutions: np.ndarray) -> np.ndarray:
         """Return one value for each row of `solutions`."""
         raise NotImplementedError
+
+    def in_parts(self, solutions: np.ndarray) -> Iterator[Any]:
+        """Yield the same values as they arrive, so that an interruption loses none.
+
+        It may stop early, after at least one. It is then asked about the rest, if need be.
+        """
+        yield self(solutions)
 
 
 class Problem:
@@ -66,7 +73,7 @@ class Problem:
 
         # A new function per problem, so that no trace made with older globals is reused.
         def each_point(solutions: jax.Array, key: jax.Array) -> jax.Array:
-            return jax.vmap(lambda x: _one_number(fun, x))(solutions)
+            return jax.vmap(lambda x: one_number(fun, x))(solutions)
 
         with jax.enable_x64(True):
             jax.eval_shape(each_point, np.empty((1, space.dim)), None)
@@ -135,7 +142,7 @@ class Problem:
         return f"{type(self).__name__}({self.name!r}, dim={self.dim})"
 
 
-def _one_number(fun: Callable[[jax.Array], Any], x: jax.Array) -> jax.Array:
+def one_number(fun: Callable[[jax.Array], Any], x: jax.Array) -> jax.Array:
     try:
         value = jnp.asarray(fun(x))
     except (jax.errors.JAXTypeError, jax.errors.JAXIndexError) as error:

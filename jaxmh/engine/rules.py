@@ -3,12 +3,14 @@
 The compiled loop and the host loop differ only in where `Rules.measure` gets its values.
 """
 
-from typing import Any
+import dataclasses
+from typing import Any, Self
 
 import jax
 import jax.numpy as jnp
 
 from jaxmh.engine.algorithm import Algorithm
+from jaxmh.engine.arrays import pick, running_count
 from jaxmh.engine.history import CHECKPOINTS, interval_of
 from jaxmh.engine.keys import derived_key
 from jaxmh.engine.pytree import Pytree
@@ -18,7 +20,7 @@ from jaxmh.engine.state import NEVER, Best, Ledger, Population, State
 SOLVED_ERROR = 1e-8  # the CEC competitions count a smaller error as zero
 MAX_IDLE_STEPS = 1000  # a run that charges nothing for this long has ended
 
-_SAMPLE, _INIT, _STEP, _DECODE, _NOISE = range(5)
+_SAMPLE, _INIT, _STEP, _DECODE, _NOISE, _TAKE_OVER = range(6)
 
 
 class Rules(Pytree):
@@ -30,15 +32,33 @@ class Rules(Pytree):
     budget: Any
     marks: Any  # the geometric checkpoints
     solved_below: Any
+    target: Any = None  # a run ends with the batch that reaches it
+
+    def stages(self, *, narrowing: bool) -> list[Self]:
+        stages = self.algorithm.stages(self.space, narrowing=narrowing)
+        return [dataclasses.replace(self, algorithm=stage) for stage in stages]
+
+    def has_more(self, state: State) -> jax.Array:
+        """Say whether this stage has steps left to make."""
+        return is_running(state) & jnp.logical_not(self.algorithm.hands_over(state))
+
+    def take_over(self, state: State) -> State:
+        key = derived_key(state.ledger.seed, _TAKE_OVER, state.evaluations)
+        return self.algorithm.take_over(key, state)
 
     def start(self, seed: jax.Array, tape: Any = None) -> State:
         """Sample and evaluate the first population, and let the algorithm set up its memory."""
-        return self.init(self.first_state(seed, self.sample(seed), tape))
+        return self.init(self.first_state(seed, *self.sample(seed), tape))
 
-    def sample(self, seed: jax.Array) -> jax.Array:
-        return self.algorithm.sample(derived_key(seed, _SAMPLE), self.space)
+    def sample(self, seed: jax.Array) -> tuple[jax.Array, jax.Array | None]:
+        """Return the starting positions, and which of them to evaluate."""
+        x = self.algorithm.sample(derived_key(seed, _SAMPLE), self.space)
+        count = self.algorithm.first_rows(self.budget, self.space.dim)
+        return x, None if count is None else jnp.arange(len(x)) < count
 
-    def first_state(self, seed: jax.Array, x: jax.Array, tape: Any = None) -> State:
+    def first_state(
+        self, seed: jax.Array, x: jax.Array, where: jax.Array | None, tape: Any = None
+    ) -> State:
         zero, budget = jnp.int64(0), jnp.int64(self.budget)
         history = jnp.full(CHECKPOINTS, jnp.inf, jnp.float64)
         state = State(
@@ -52,7 +72,7 @@ class Rules(Pytree):
             iteration=zero,
             ledger=Ledger(seed, budget, zero, history, jnp.int64(NEVER), tape),
         )
-        state, population = self.evaluate(state, x)
+        state, population = self.evaluate(state, x, where)
         return state._replace(population=population)
 
     def init(self, state: State) -> State:
@@ -70,7 +90,9 @@ class Rules(Pytree):
         )
         limit = jnp.where(idle_steps < MAX_IDLE_STEPS, after.ledger.limit, after.evaluations)
         ledger = after.ledger._replace(idle_steps=idle_steps, limit=limit)
-        return after._replace(iteration=state.iteration + 1, ledger=ledger)
+        after = after._replace(iteration=state.iteration + 1, ledger=ledger)
+        waits = self.algorithm.hands_over(state)  # for the other runs of its block
+        return after if waits is False else pick(waits, state, after)
 
     def evaluate(
         self, state: State, x: jax.Array, where: jax.Array | None = None
@@ -84,7 +106,7 @@ class Rules(Pytree):
         solution = self.space.decode(key_decode, position, state.best.solution)
 
         number = state.evaluations + (
-            jnp.arange(1, len(x) + 1) if where is None else where.cumsum()
+            jnp.arange(1, len(x) + 1) if where is None else running_count(where)
         )
         charged = number <= state.ledger.limit
         if where is not None:
@@ -95,12 +117,13 @@ class Rules(Pytree):
         row = jnp.argmin(fitness)
         improved = (fitness[row] < state.best.fitness) | (state.evaluations == 0)
         challenger = Best(position[row], fitness[row], solution[row])
-        best = jax.tree.map(lambda new, old: jnp.where(improved, new, old), challenger, state.best)
-        state = state._replace(
-            best=best,
-            evaluations=state.evaluations + charged.sum(),
-            ledger=self._record(state.ledger, number, fitness),
-        )
+        best = pick(improved, challenger, state.best)
+        evaluations = state.evaluations + charged.sum()
+        ledger = self._record(state.ledger, number, fitness)
+        if self.target is not None:
+            limit = jnp.where(best.fitness <= self.target, evaluations, ledger.limit)
+            ledger = ledger._replace(limit=limit)
+        state = state._replace(best=best, evaluations=evaluations, ledger=ledger)
         return state, Population(position, fitness)
 
     def measure(

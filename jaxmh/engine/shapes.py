@@ -1,6 +1,8 @@
 """What an algorithm will ask for, found by tracing it without running it."""
 
+import dataclasses
 import functools
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -15,15 +17,15 @@ class BatchSizes(NamedTuple):
     """The number of rows in each call of `evaluate`."""
 
     start: tuple[int, ...]
-    step: tuple[int, ...]
+    step: tuple[int, ...]  # one step of each stage
 
     @property
     def largest(self) -> int:
         return max(self.start + self.step)
 
 
-def batch_sizes(algorithm: Algorithm, space: Space) -> BatchSizes:
-    leaves, structure = jax.tree.flatten((algorithm, space))
+def batch_sizes(stages: Sequence[Algorithm], space: Space) -> BatchSizes:
+    leaves, structure = jax.tree.flatten((tuple(stages), space))
     with jax.enable_x64(True):
         return _batch_sizes(structure, tuple(jax.typeof(leaf) for leaf in leaves))
 
@@ -37,9 +39,9 @@ def _batch_sizes(structure: Any, types: tuple[Any, ...]) -> BatchSizes:
         sizes.append(len(solution))
         return jnp.zeros(len(solution))
 
-    def trace(algorithm: Algorithm, space: Space) -> None:
+    def trace(stages: tuple[Algorithm, ...], space: Space) -> None:
         rules = Rules(
-            algorithm=algorithm,
+            algorithm=stages[0],
             space=space,
             objective=objective,
             budget=1,
@@ -49,6 +51,9 @@ def _batch_sizes(structure: Any, types: tuple[Any, ...]) -> BatchSizes:
         state = rules.start(jnp.uint64(0))
         start.extend(sizes)
         rules.step(state)
+        for stage in stages[1:]:
+            rules = dataclasses.replace(rules, algorithm=stage)
+            state = rules.step(rules.take_over(state))
 
     leaves = [jax.ShapeDtypeStruct(leaf.shape, leaf.dtype) for leaf in types]
     jax.eval_shape(trace, *jax.tree.unflatten(structure, leaves))

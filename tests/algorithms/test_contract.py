@@ -6,8 +6,8 @@ from jaxmh import algorithms
 from jaxmh.algorithms import DE, PSO, Crisscross
 from jaxmh.testing import check_algorithm
 
-# Random search is the yardstick; the others are drawn to the origin by their equations.
-NO_BETTER_THAN_CHANCE = {"random", "cdo", "fscoa", "aoa", "boa"}
+# These do not learn from what they find, or their equations pull them to the origin.
+NO_BETTER_THAN_CHANCE = {"random", "exhaustive", "cdo"}
 
 
 @pytest.mark.parametrize("name", algorithms.names())

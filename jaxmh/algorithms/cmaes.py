@@ -1,0 +1,143 @@
+"""The covariance matrix adaptation evolution strategy, with restarts."""
+
+import math
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+
+from jaxmh.algorithms import draws
+from jaxmh.algorithms.gaussian import Gaussian, adapt, gaussian
+from jaxmh.algorithms.operators import ranks
+from jaxmh.engine import Algorithm, Evaluate, Space, State, bounded, static
+from jaxmh.engine.arrays import pick
+
+MAX_DIM = 2000
+_MARGIN = 0.05  # of the range: how far from a bound the fold starts to bend
+
+
+class Generation(NamedTuple):
+    """A generation is gathered over several steps, so that its size sets no shape."""
+
+    z: jax.Array
+    fitness: jax.Array
+    filled: jax.Array
+    size: jax.Array  # lambda
+
+
+class Strategy(NamedTuple):
+    gaussian: Gaussian  # over the unit box, before folding
+    generation: Generation
+    record: jax.Array  # the lowest fitness since the last restart
+    record_age: jax.Array  # in generations
+    flat_age: jax.Array
+
+
+class CMAES(Algorithm):
+    """Samples a Gaussian that learns the landscape's shape, and restarts with twice the samples.
+
+    Source: Hansen (2016), arXiv:1604.00772, with negative weights; restarts from Auger and Hansen
+    (2005), doi:10.1109/CEC.2005.1554902. The first population is 4 + 3 ln D.
+
+    Evaluations per step: the first population size. Later generations take several steps.
+
+    Departures: C's Cholesky factor stands in for its symmetric root. Samples are folded into the
+    box, smoothly, as the `cma` package does. The restart tolerances are relative. After
+    `doublings` restarts the population starts small again.
+    """
+
+    label = "cma-es"
+
+    population_size: int | None = static(None, low=4)  # type: ignore[assignment]
+    first_step: float = bounded(0.3, low=1e-12)  # sigma, as a share of the range
+    doublings: int = static(5, low=0, high=12)
+
+    def batch_size(self, dim: int) -> int:
+        if dim > MAX_DIM:
+            raise ValueError(f"CMA-ES keeps a dim x dim matrix; its limit is {MAX_DIM:,} variables")
+        return self.population_size or 4 + int(3 * math.log(dim))
+
+    def sample(self, key: jax.Array, space: Space) -> jax.Array:
+        return space.sample(key, self.batch_size(space.dim))
+
+    def init(self, key: jax.Array, state: State, evaluate: Evaluate) -> State:
+        mean = unfold(in_unit_box(state, state.best.position))
+        return state._replace(memory=self.strategy(gaussian(mean, self.first_step)))
+
+    def strategy(self, start: Gaussian, size: jax.Array | None = None) -> Strategy:
+        dim, zero = len(start.mean), jnp.int32(0)
+        batch = self.batch_size(dim)
+        most = batch << self.doublings
+        size = jnp.int32(batch) if size is None else size
+        generation = Generation(jnp.zeros((most, dim)), jnp.zeros(most), zero, size)
+        return Strategy(start, generation, jnp.float64(jnp.inf), zero, zero)
+
+    def step(self, key: jax.Array, state: State, evaluate: Evaluate) -> State:
+        key_sample, key_restart = jax.random.split(key)
+        (mean, step, root, *_), generation = state.memory.gaussian, state.memory.generation
+        z = draws.normal(key_sample, state.population.position.shape)
+        x = state.lower + (state.upper - state.lower) * fold(mean + step * z @ root.T)
+        state, batch = evaluate(state, x)
+
+        write = jax.lax.dynamic_update_slice_in_dim
+        generation = generation._replace(
+            z=write(generation.z, z, generation.filled, 0),
+            fitness=write(generation.fitness, batch.fitness, generation.filled, 0),
+            filled=generation.filled + len(z),
+        )
+        # Under vmap a loop of at most one turn is skipped when no run needs it, unlike a cond.
+        strategy = jax.lax.while_loop(
+            lambda strategy: strategy.generation.filled >= strategy.generation.size,
+            lambda strategy: self._learn(key_restart, strategy),
+            state.memory._replace(generation=generation),
+        )
+        return state._replace(population=batch, memory=strategy)
+
+    def _learn(self, key: jax.Array, old: Strategy) -> Strategy:
+        z, fitness, _, size = old.generation
+        dim, sampled = z.shape[1], jnp.arange(len(z)) < size
+        fitness = jnp.where(sampled, fitness, jnp.inf)
+        new = adapt(old.gaussian, z, ranks(fitness), size)
+
+        lowest, highest = fitness.min(), jnp.where(sampled, fitness, -jnp.inf).max()
+        varies = highest - lowest > 1e-13 * jnp.abs(lowest)
+        flat_age = jnp.where(varies, 0, old.flat_age + 1)
+        record_age = jnp.where(lowest < old.record, 0, old.record_age + 1)
+        spans = jnp.diagonal(new.root)
+        healthy = (
+            (flat_age < 5)
+            & (new.step * jnp.abs(new.root).max() > 1e-14)
+            & (new.step * spans.min() < 10)
+            & (spans.max() < 1e7 * spans.min())
+            & (record_age < 100 + 100 * dim**1.5 / size)
+            & (new.generation < 100 + 150 * (dim + 3) ** 2 / jnp.sqrt(size))
+        )
+        doubled = jnp.where(2 * size <= len(z), 2 * size, self.batch_size(dim))
+        fresh = gaussian(jax.random.uniform(key, (dim,)), self.first_step)
+        return Strategy(
+            pick(healthy, new, fresh),
+            old.generation._replace(filled=jnp.int32(0), size=jnp.where(healthy, size, doubled)),
+            jnp.where(healthy, jnp.minimum(lowest, old.record), jnp.inf),
+            healthy * record_age,
+            healthy * flat_age,
+        )
+
+
+def in_unit_box(state: State, x: jax.Array) -> jax.Array:
+    span = state.upper - state.lower
+    return jnp.where(span > 0, (x - state.lower) / span, 0.5)
+
+
+def fold(y: jax.Array) -> jax.Array:
+    """Map any number into [0, 1]: unchanged in the middle, and mirrored round a smooth edge."""
+    period = 2 + 4 * _MARGIN
+    depth = jnp.abs(y + _MARGIN - period * jnp.round((y + _MARGIN) / period))  # past the mirror
+    rest = period / 2 - depth
+    middle = jnp.where(rest < 2 * _MARGIN, 1 - rest**2 / (4 * _MARGIN), depth - _MARGIN)
+    return jnp.where(depth < 2 * _MARGIN, depth**2 / (4 * _MARGIN), middle)
+
+
+def unfold(x: jax.Array) -> jax.Array:
+    edge = jnp.minimum(x, 1 - x).clip(0)
+    depth = jnp.where(edge < _MARGIN, jnp.sqrt(4 * _MARGIN * edge) - _MARGIN, edge)
+    return jnp.where(x < 0.5, depth, 1 - depth)

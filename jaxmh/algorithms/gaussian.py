@@ -1,0 +1,64 @@
+"""CMA-ES's search distribution, and how one generation adapts it (Hansen, arXiv:1604.00772)."""
+
+import math
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+
+from jaxmh.engine.fastmath import log2
+
+
+class Gaussian(NamedTuple):
+    mean: jax.Array
+    step: jax.Array  # sigma
+    root: jax.Array  # lower triangular, with root @ root.T = C
+    step_path: jax.Array  # p_sigma
+    shape_path: jax.Array  # p_c
+    generation: jax.Array
+
+
+def gaussian(mean: jax.Array, step: jax.Array | float, root: jax.Array | None = None) -> Gaussian:
+    still = jnp.zeros_like(mean)
+    root = jnp.eye(len(mean)) if root is None else root
+    return Gaussian(mean, jnp.float64(step), root, still, still, jnp.float64(0))
+
+
+def adapt(old: Gaussian, z: jax.Array, rank: jax.Array, size: jax.Array) -> Gaussian:
+    """Learn from the standard normal rows `z` whose rank, from 0, is below `size`."""
+    dim = len(old.mean)
+    merit = jnp.where(rank < size, log2((size + 1.0) / (2.0 * rank + 2).astype(jnp.float64)), 0)
+    good, bad = jnp.maximum(merit, 0), jnp.minimum(merit, 0)
+    good, bad = good / good.sum(), bad / -bad.sum()
+    mass, bad_mass = 1 / (good @ good), 1 / (bad @ bad)  # mu_eff
+
+    c_step = (mass + 2) / (dim + mass + 5)
+    damping = 1 + c_step + 2 * jnp.maximum(0, jnp.sqrt(jnp.abs(mass - 1) / (dim + 1)) - 1)
+    c_path = (4 + mass / dim) / (dim + 4 + 2 * mass / dim)
+    c_one = 2 / ((dim + 1.3) ** 2 + mass)
+    c_mu = jnp.minimum(1 - c_one, 2 * (mass - 1.75 + 1 / mass) / ((dim + 2) ** 2 + mass))
+    expected_length = math.sqrt(dim) * (1 - 1 / (4 * dim) + 1 / (21 * dim**2))
+    # The worse half shrinks C along its own directions, by no more than keeps C positive.
+    bad_total = jnp.minimum(1 + c_one / c_mu, 1 + 2 * bad_mass / (mass + 2))
+    bad_total = jnp.minimum(bad_total, (1 - c_one - c_mu) / (dim * c_mu))
+
+    z_mean, generation = good @ z, old.generation + 1
+    y_mean = old.root @ z_mean
+    step_path = (1 - c_step) * old.step_path + jnp.sqrt(c_step * (2 - c_step) * mass) * z_mean
+    length = jnp.sqrt(step_path @ step_path) / expected_length
+    steady = length < (1.4 + 2 / (dim + 1)) * jnp.sqrt(1 - (1 - c_step) ** (2 * generation))
+    gain = steady * jnp.sqrt(c_path * (2 - c_path) * mass)
+    shape_path = (1 - c_path) * old.shape_path + gain * y_mean
+
+    weights = good + bad_total * bad * dim / ((z**2).sum(axis=1) + 1e-300)
+    kept = 1 - c_one - c_mu * (1 - bad_total) + ~steady * c_one * c_path * (2 - c_path)
+    whitened = kept * jnp.eye(dim) + c_mu * (z.T * weights) @ z
+    covariance = old.root @ whitened @ old.root.T + c_one * jnp.outer(shape_path, shape_path)
+    return Gaussian(
+        mean=old.mean + old.step * y_mean,
+        step=old.step * jnp.exp(jnp.minimum(1, c_step / damping * (length - 1))),
+        root=jax.lax.linalg.cholesky(covariance, symmetrize_input=False),
+        step_path=step_path,
+        shape_path=shape_path,
+        generation=generation,
+    )

@@ -1,0 +1,169 @@
+"""Users' functions as objectives: on the device if they ask for it, else called as Python."""
+
+import functools
+import math
+import numbers
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+
+from jaxmh.engine import HostObjective, Problem, Pytree, box, static
+from jaxmh.engine.problem import one_number
+from jaxmh.optimize.constraints import INFEASIBLE, Constraint, fitness
+
+Map = Callable[[Callable[[np.ndarray], Any], Iterable[np.ndarray]], Iterable[Any]]
+
+
+def device_problem(fun: Any, bounds: Any, args: tuple, vectorized: bool) -> Problem | None:
+    """Return the problem that `fun` is, or that a jitted `fun` makes; None for plain Python."""
+    if isinstance(fun, Problem):
+        if bounds is not None or args or vectorized:
+            raise ValueError("A Problem has its own bounds, and takes no args or vectorized")
+        return fun
+    if not callable(fun):
+        raise ValueError(f"The objective must be a function or a Problem, not {fun!r}")
+    if bounds is None:
+        raise ValueError("bounds are needed: a (lower, upper) pair per variable")
+    if not isinstance(fun, jax.stages.Wrapped):
+        return None
+    # Arrays and floats are traced, so that new values compile nothing.
+    traced = {i: a for i, a in enumerate(args) if isinstance(a, np.ndarray | jax.Array | float)}
+    others = {i: a for i, a in enumerate(args) if i not in traced}
+    objective = _Jitted(
+        fun=functools.partial(_with_others, fun, others) if others else fun,
+        vectorized=bool(vectorized),
+        args=list(traced.values()),
+    )
+    return Problem.of(objective, box(bounds), "the objective")
+
+
+def _with_others(fun: Callable[..., Any], others: dict[int, Any], x: Any, *traced: Any) -> Any:
+    args = list(traced)
+    for place, value in others.items():
+        args.insert(place, value)
+    return fun(x, *args)
+
+
+class _Jitted(Pytree):
+    """Equal for the same function, so that a second call reuses the first one's programs."""
+
+    fun: Callable[..., Any] = static()
+    vectorized: bool = static()
+    args: list[Any]
+
+    def __call__(self, solutions: jax.Array, key: jax.Array) -> jax.Array:
+        def value(x: jax.Array) -> Any:
+            return self.fun(x[None] if self.vectorized else x, *self.args)
+
+        return jax.vmap(functools.partial(one_number, value))(solutions)
+
+
+class Negated(Pytree):
+    """A device objective, upside down."""
+
+    objective: Any
+
+    def __call__(self, solutions: jax.Array, key: jax.Array) -> jax.Array:
+        return -self.objective(solutions, key)
+
+
+class Probe(NamedTuple):
+    """Everything that is called for one point. Worker processes are sent this."""
+
+    fun: Callable[..., Any] | None  # None where whole batches are evaluated elsewhere
+    args: tuple
+    constraints: list[Constraint]
+
+    def __call__(self, x: np.ndarray) -> tuple[float | None, float]:
+        """Return the value, or None if the objective must not be called, and the violation."""
+        violation, barred = 0.0, False
+        for constraint in self.constraints:
+            excess = constraint.violation(x)
+            violation, barred = violation + excess, barred or (constraint.protects and excess > 0)
+        if barred:
+            return None, violation
+        return 0.0 if self.fun is None else _number(self.fun(x.copy(), *self.args)), violation
+
+
+class Closest(NamedTuple):
+    """The least violating point so far."""
+
+    violation: float
+    x: np.ndarray
+    value: float
+
+
+class PythonObjective(HostObjective):
+    """Calls a function and its constraints with NumPy points, and ranks the outcomes."""
+
+    def __init__(
+        self,
+        probe: Probe,
+        batch: Callable[..., Any] | None,
+        sign: int,
+        map_points: Map,
+        target: float | None,
+    ) -> None:
+        self.probe, self.batch, self.sign, self.map_points = probe, batch, sign, map_points
+        self.target = -math.inf if target is None else target
+        self.closest: Closest | None = None
+
+    def in_parts(self, solutions: np.ndarray) -> Iterator[Any]:
+        if self.batch is not None and not self.probe.constraints:
+            yield self.sign * self._batch_values(solutions)
+            return
+        outcomes = self.map_points(self.probe, solutions)
+        if self.batch is not None:
+            outcomes = self._with_batch_values(solutions, list(outcomes))
+        can_stop_early = self.batch is None and self.map_points is map
+        for x, (value, violation) in zip(solutions, outcomes, strict=True):
+            rank = self._rank(x, value, violation)
+            yield rank
+            if rank <= self.target and can_stop_early:
+                return
+
+    def _rank(self, x: np.ndarray, value: float | None, violation: float) -> float:
+        signed = math.inf if value is None else self.sign * value
+        if not self.probe.constraints:
+            return signed
+        rank = fitness(signed, violation)
+        is_closer = self.closest is None or violation < self.closest.violation
+        if INFEASIBLE <= rank < math.inf and is_closer:
+            self.closest = Closest(violation, x.copy(), self.sign * signed)
+        return rank
+
+    def _with_batch_values(self, solutions: np.ndarray, outcomes: list[Any]) -> list[Any]:
+        allowed = np.array([value is not None for value, _ in outcomes])
+        values = iter(self._batch_values(solutions[allowed]) if allowed.any() else ())
+        return [(None if value is None else next(values), excess) for value, excess in outcomes]
+
+    def _batch_values(self, solutions: np.ndarray) -> np.ndarray:
+        assert self.batch is not None
+        values = np.asarray(self.batch(solutions.copy(), *self.probe.args))
+        if values.shape not in ((len(solutions),), (len(solutions), 1)):
+            raise ValueError(
+                f"A vectorized objective gets one point per row, here {solutions.shape}, and must "
+                f"return the shape ({len(solutions)},), not {values.shape}"
+            )
+        return real_numbers(values.ravel())
+
+
+def real_numbers(values: np.ndarray) -> np.ndarray:
+    if values.dtype.kind not in "fiub":
+        raise ValueError(
+            f"The objective's values must be real numbers, not {values.tolist()!r:.80}"
+        )
+    return values.astype(np.float64)
+
+
+def _number(value: Any) -> float:
+    if isinstance(value, float | numbers.Real):
+        return float(value)
+    if np.size(value) != 1:
+        raise ValueError(
+            f"The objective must return one number, not the shape {np.shape(value)}. "
+            "If it takes many points at once, pass vectorized=True."
+        )
+    return real_numbers(np.asarray(value)).item()
