@@ -146,6 +146,7 @@ def any_problems(text: str, dims: list[int | None], target: str | None) -> list[
         raise ValueError(f"{text} holds no jaxmh.Problem, nor a list of them.")
 
     from jaxmh.datasets import dataset_names, load_dataset, read_table
+    from jaxmh.selection.problem import SelectionProblem
 
     datasets = {name.lower(): name for name in dataset_names()}
     if Path(text).is_file():
@@ -155,7 +156,7 @@ def any_problems(text: str, dims: list[int | None], target: str | None) -> list[
     else:
         known = ["cec2017", "cec2022", "classical", "shifted", *datasets.values()]
         raise ValueError(f"There is no file {text}. {unknown('problem', text, known)}")
-    return [jaxmh.SelectionProblem(*data, name=name)]
+    return [SelectionProblem(*data, name=name)]
 
 
 def _members(module: ModuleType, name: str | None) -> list[Any]:

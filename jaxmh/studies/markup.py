@@ -12,16 +12,14 @@ from pylatexenc.latexencode import UnicodeToLatexEncoder
 
 from jaxmh.studies.tables import Entry, Table
 
-_LATEX_COLUMNS = 9  # that fit across a landscape page
+_LATEX_WIDTH, _LATEX_ROWS = 160, 40  # characters and rows that fit on a landscape page
 _LATEX_PREAMBLE = r"""\documentclass{article}
 \usepackage[a4paper, landscape, margin=15mm]{geometry}
 \usepackage[T1]{fontenc}
-\usepackage{amsmath, amssymb, booktabs, longtable, textcomp}
+\usepackage{amsmath, amssymb, booktabs, textcomp}
 \IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}
-\setlength{\LTcapwidth}{0.8\textwidth}
 \setlength{\tabcolsep}{4pt}
 \begin{document}
-\footnotesize
 """
 
 
@@ -30,15 +28,18 @@ def text(tables: Iterable[Table]) -> str:
     width = shutil.get_terminal_size((160, 24)).columns
     blocks = []
     for table in tables:
-        most = max(1, len(table.header) - table.labels)
-        while True:
-            grids = [_grid(part) for part in table.split(most)]
-            if most == 1 or all(len(line) <= width for grid in grids for line in grid):
-                break
-            most -= 1
-        body = "\n\n".join("\n".join(grid) for grid in grids)
+        body = "\n\n".join("\n".join(_grid(part)) for part in _fitted(table, width))
         blocks.append(f"{table.title}\n\n{body}\n\n{textwrap.fill(table.note, min(width, 100))}")
     return "\n\n\n".join(blocks)
+
+
+def _fitted(table: Table, width: int) -> list[Table]:
+    """Split the columns until each part is at most `width` characters wide."""
+    for most in range(min(len(table.header) - table.labels, width // 3), 1, -1):
+        parts = list(table.split(most))
+        if all(len(_grid(part)[1]) <= width for part in parts):
+            return parts
+    return list(table.split(1))
 
 
 def _grid(table: Table) -> list[str]:
@@ -72,8 +73,9 @@ def markdown(tables: Iterable[Table]) -> str:
 
 def latex(tables: Iterable[Table]) -> str:
     """A whole document. Each table needs only the packages of its preamble."""
-    parts = [_latex_table(part) for table in tables for part in table.split(_LATEX_COLUMNS)]
-    return _LATEX_PREAMBLE + "\n\n".join(parts) + "\n\\end{document}\n"
+    parts = (part for table in tables for part in _fitted(table, _LATEX_WIDTH))
+    pages = (_latex_table(page) for part in parts for page in part.pages(_LATEX_ROWS))
+    return _LATEX_PREAMBLE + "\n\\clearpage\n\n".join(pages) + "\n\\end{document}\n"
 
 
 def _latex_table(table: Table) -> str:
@@ -89,17 +91,15 @@ def _latex_table(table: Table) -> str:
         # The braces keep a name that starts with [ or * from joining the command before it.
         return "{}" + " & ".join(texts) + r" \\"
 
-    header = [r"\toprule", line(map(Entry, table.header)), r"\midrule"]
     columns = "l" * table.labels + "r" * (len(table.header) - table.labels)
-    # A star after the end of a row forbids a page break, which keeps a mean with its deviation.
-    joint = "*\n" if len(table.groups) > 1 else "\n"
     return "\n".join(
         [
-            rf"\begin{{longtable}}{{{columns}}}",
-            rf"\caption{{{_latex_escape(f'{table.title}. {table.note}')}}} \\",
-            *[*header, r"\endfirsthead", *header, r"\endhead", r"\bottomrule", r"\endfoot"],
-            "\n\\addlinespace[2pt]\n".join(joint.join(map(line, g)) for g in table.groups),
-            r"\end{longtable}",
+            r"\begin{table}[!ht]\centering\footnotesize",
+            rf"\caption{{{_latex_escape(f'{table.title}. {table.note}')}}}\smallskip",
+            rf"\begin{{tabular}}{{{columns}}}",
+            *[r"\toprule", line(map(Entry, table.header)), r"\midrule"],
+            "\n\\addlinespace[2pt]\n".join("\n".join(map(line, group)) for group in table.groups),
+            *[r"\bottomrule", r"\end{tabular}", r"\end{table}"],
         ]
     )
 

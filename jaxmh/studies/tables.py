@@ -42,10 +42,23 @@ class Table:
             keep = [*range(self.labels), *part]
             yield replace(
                 self,
-                title=self.title + ", continued" * (i > 0),
+                title=self._title_of_part(i),
                 header=[self.header[c] for c in keep],
                 groups=[[[row[c] for c in keep] for row in group] for group in self.groups],
             )
+
+    def pages(self, most: int) -> Iterator["Table"]:
+        """Tables of at most `most` rows, which keep groups whole where they can."""
+        pages: list[list[list[list[Entry]]]] = [[]]
+        for group in (g[i : i + most] for g in self.groups for i in range(0, len(g), most)):
+            if sum(map(len, pages[-1])) + len(group) > most:
+                pages.append([])
+            pages[-1].append(group)
+        for i, groups in enumerate(pages):
+            yield replace(self, title=self._title_of_part(i), groups=groups)
+
+    def _title_of_part(self, part: int) -> str:
+        return self.title.removesuffix(", continued") + ", continued" if part else self.title
 
 
 def tables(analysis: Analysis) -> list[Table]:

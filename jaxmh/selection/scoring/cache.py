@@ -51,5 +51,5 @@ def _keys(masks: np.ndarray) -> list[bytes]:
 
 
 def _row_bytes(array: np.ndarray) -> list[bytes]:
-    row = np.dtype((np.void, array.shape[1] * array.itemsize))
+    row: Any = np.dtype((np.void, array.shape[1] * array.itemsize))
     return np.ascontiguousarray(array).view(row).ravel().tolist()

@@ -9,6 +9,7 @@ import jax
 import joblib
 import numpy as np
 
+from jaxmh.engine.parallel import current_device
 from jaxmh.selection.scoring.encoding import Target
 from jaxmh.selection.scoring.kernels.base import Kernel
 from jaxmh.selection.scoring.metrics import Metric
@@ -68,7 +69,7 @@ class DeviceScorer:
     def __call__(self, masks: np.ndarray) -> np.ndarray:
         """Return the (masks, splits) scores."""
         scores = np.empty((len(masks), self._split_count))
-        device = jax.config.jax_default_device
+        device = current_device()
 
         def run(job: _Job) -> None:
             with (

@@ -4,7 +4,8 @@ import pytest
 from jaxmh.algorithms import UniBFS
 from jaxmh.algorithms.binary.spaces import bit_space
 from jaxmh.algorithms.binary.unibfs import Chain
-from jaxmh.engine import HostObjective, Problem, run_all
+from jaxmh.engine import HostObjective, Problem
+from jaxmh.optimize import minimize
 from tests.algorithms.scripted import scripted_step, state_of
 
 DIM = 300
@@ -57,7 +58,7 @@ def test_a_seeded_search_tries_the_prefixes_then_adds_from_the_top():
     objective = Recorder()
     problem = Problem.of(objective, bit_space(40, rankings=rankings), "prefixes")
     algorithm = UniBFS(longest_prefix=4, shortlist=5, add_rate=1)
-    run_all(algorithm, problem, budget=209, seed=0, runs=1)
+    minimize(problem, algorithm=algorithm, budget=209)
 
     assert objective.seen[1:9] == [set(r[:n]) for n in range(1, 5) for r in rankings]
     added = [(subset - {0, 1, 2}).pop() for subset in objective.seen[9:]]
