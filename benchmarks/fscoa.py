@@ -19,10 +19,10 @@ from jaxmh.studies.statistics import mid_ranks
 
 CLASSIFIERS = {
     "knn": KNeighborsClassifier(3),
-    "dt": DecisionTreeClassifier(random_state=0),
+    "dt": DecisionTreeClassifier(criterion="entropy", random_state=0),
     "nb": GaussianNB(),
     # The class covariances are singular. Shrinking them needs columns of one scale.
-    "qda": QuadraticDiscriminantAnalysis(solver="eigen", shrinkage=0.01, tol=1e-12),
+    "qda": QuadraticDiscriminantAnalysis(solver="eigen", shrinkage=0.01, tol=1e-10),
 }
 PAPER = {
     "parts": ["cdo", "selection"],

@@ -45,6 +45,7 @@ def command(name: str, description: str | None) -> argparse.ArgumentParser:
     add("--runs", type=_study.count, help="per algorithm and split")
     add("--budget", type=_study.count, help="evaluations per run, the same for every algorithm")
     add("--folds", type=int, help="how many parts of the rows are held out in turn; 0 for none")
+    add("--held-out-runs", type=_study.count, default=None, help="per fold (default: as --runs)")
     add("--seed", type=int, default=0, help="default: 0")
     add("--out", type=Path, metavar="DIR", default=Path("results", name), help="%(default)s")
     add("--formats", type=listed, default=None, help="of the reports, as for `jaxmh report`")
@@ -128,14 +129,18 @@ class Selection:
 
     def _means(self, datasets: dict[SelectionProblem, str], part: str, score: str) -> pd.DataFrame:
         settings = self.settings
-        study = Study(self.algorithms, datasets, settings.runs, settings.budget, settings.seed)
+        runs = settings.held_out_runs if part == "held-out" else None
+        runs = settings.runs if runs is None else runs
+        study = Study(self.algorithms, datasets, runs, settings.budget, settings.seed)
         results = complete(study, self.folder / part, settings)
         results.report(formats=settings.formats, metric=score if part == "held-out" else "best")
-        runs = [results.runs]
+        parts = [results.runs]
         for problem in datasets:
             whole = problem.measure(np.ones((1, problem.dim), bool))
-            runs.append(pd.DataFrame({"problem": problem.name, "algorithm": ALL_FEATURES, **whole}))
-        table = pd.concat(runs)
+            parts.append(
+                pd.DataFrame({"problem": problem.name, "algorithm": ALL_FEATURES, **whole})
+            )
+        table = pd.concat(parts)
         table["dataset"] = table["problem"].map({p.name: name for p, name in datasets.items()})
         means = table.groupby(["dataset", "algorithm"])[[score, "features"]].mean()
         order = [dict.fromkeys(datasets.values()), [*study.algorithms, ALL_FEATURES]]

@@ -39,6 +39,13 @@ from .po import PO as PO
 from .pso import PSO as PSO
 from .random_search import RandomSearch as RandomSearch
 from .rdex import RDEx as RDEx
+from .recipes import BEACSIDGWO as BEACSIDGWO
+from .recipes import BECPO as BECPO
+from .recipes import FSACO as FSACO
+from .recipes import FSCOA as FSCOA
+from .recipes import FSDE as FSDE
+from .recipes import FSGA as FSGA
+from .recipes import FSPSO as FSPSO
 from .registry import names as names
 from .registry import resolve as resolve
 from .sca import SCA as SCA
