@@ -1,4 +1,6 @@
 from . import algorithms as algorithms
+from . import studies as studies
+from . import testing as testing
 from .datasets import dataset_names as dataset_names
 from .datasets import load_dataset as load_dataset
 from .datasets import read_table as read_table
@@ -14,5 +16,6 @@ from .problems import classical as classical
 from .selection import FeatureSelector as FeatureSelector
 from .selection import SelectionProblem as SelectionProblem
 from .selection.scoring import SubsetScorer as SubsetScorer
+from .studies import PythonProblem as PythonProblem
 from .studies import Results as Results
 from .studies import Study as Study

@@ -10,11 +10,12 @@ import jax
 import numpy as np
 
 from jaxmh.engine.algorithm import Algorithm
+from jaxmh.engine.gpu import gpu_memory, runs_that_fit
 from jaxmh.engine.history import geometric_marks
 from jaxmh.engine.keys import run_seeds
 from jaxmh.engine.loop import DeviceSearch
 from jaxmh.engine.messages import whole_number
-from jaxmh.engine.parallel import current_device, stop_if_cancelled
+from jaxmh.engine.parallel import stop_if_cancelled
 from jaxmh.engine.problem import HostObjective, Problem
 from jaxmh.engine.replay import HostSearch
 from jaxmh.engine.rules import SOLVED_ERROR, Rules
@@ -32,12 +33,46 @@ _CPU_BLOCK, _GPU_BLOCK, _HOST_BLOCK = 13_500, 8_000_000, 2_000_000
 _SMALLEST_CPU_BLOCK = 2_700  # below this, the fixed cost of each operation dominates
 
 
-def block_width(algorithm: Algorithm, problem: Problem, runs: int, *, alone: bool = False) -> int:
+def block_width(
+    algorithm: Algorithm,
+    problem: Problem,
+    runs: int,
+    *,
+    alone: bool = False,
+    memory: int | None = None,
+) -> int:
     """Return how many of `runs` runs should share one program.
 
     `alone` says that there is no other work, so that these runs should fill the machine.
+    `memory` is the `gpu_memory` of the machine that will do the work, if that is another.
     """
     runs = whole_number("runs", runs, 1, MAX_RUNS)
+    memory = gpu_memory() if memory is None else memory
+    if not alone or isinstance(problem.objective, HostObjective):
+        spread = 1
+    elif memory:
+        spread = jax.local_device_count()
+    else:
+        # All of the machine's cores count, even those not given, so that pinning keeps the bits.
+        worthwhile = runs * _rows(algorithm, problem)[0] * problem.dim // _SMALLEST_CPU_BLOCK
+        spread = min(os.cpu_count() or 1, max(2, worthwhile))
+    widest = most_runs(algorithm, problem, memory)
+    return math.ceil(runs / (math.ceil(runs / widest / spread) * spread))
+
+
+def most_runs(algorithm: Algorithm, problem: Problem, memory: int) -> int:
+    """Return the most runs that one program should hold, on a CPU if `memory` is 0."""
+    on_host = isinstance(problem.objective, HostObjective)
+    usual, largest = _rows(algorithm, problem)
+    room = _HOST_BLOCK if on_host else _GPU_BLOCK if memory else _CPU_BLOCK
+    most = min(room // (usual * problem.dim), _GPU_BLOCK // (largest * problem.dim))
+    if memory and not on_host:
+        most = min(most, runs_that_fit(make_rules(algorithm, problem, 1), largest, memory))
+    return max(1, most)
+
+
+def _rows(algorithm: Algorithm, problem: Problem) -> tuple[int, int]:
+    """The most points that one run evaluates at once: in a step, and at any time."""
     on_host = isinstance(problem.objective, HostObjective)
     stages = algorithm.stages(problem.space, narrowing=not on_host)
     sizes = batch_sizes(stages if on_host else stages[:1], _space(algorithm, problem))
@@ -46,17 +81,7 @@ def block_width(algorithm: Algorithm, problem: Problem, runs: int, *, alone: boo
             f"{sizes.largest:,} points of {problem.dim:,} variables are more than the limit of "
             f"{MAX_COORDINATES:,} numbers at once. Use a smaller population."
         )
-    per_run = max(sizes.step, default=1) * problem.dim
-    if on_host:
-        room, spread = _HOST_BLOCK, 1
-    elif current_device().platform == "cpu":
-        # All of the machine's cores count, even those not given, so that pinning keeps the bits.
-        worthwhile = max(2, runs * per_run // _SMALLEST_CPU_BLOCK)
-        room, spread = _CPU_BLOCK, min(os.cpu_count() or 1, worthwhile) if alone else 1
-    else:
-        room, spread = _GPU_BLOCK, jax.local_device_count() if alone else 1
-    widest = max(1, min(room // per_run, _GPU_BLOCK // (sizes.largest * problem.dim)))
-    return math.ceil(runs / (math.ceil(runs / widest / spread) * spread))
+    return max(sizes.step, default=1), sizes.largest
 
 
 def _space(algorithm: Algorithm, problem: Problem) -> Space:

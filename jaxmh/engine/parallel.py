@@ -13,6 +13,8 @@ import joblib
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
+THREADS_PER_GPU = 2  # one compiles while the other keeps the device busy
+
 _worker = threading.local()
 
 
@@ -28,8 +30,8 @@ def lanes() -> list[Any]:
     """Return a device for each thread that is worth running."""
     device = current_device()
     devices = [device] if jax.config.jax_default_device else jax.local_devices()
-    # A GPU gets two threads: one compiles while the other keeps the device busy.
-    count = max(joblib.cpu_count(), len(devices)) if device.platform == "cpu" else 2 * len(devices)
+    on_cpu = device.platform == "cpu"
+    count = max(joblib.cpu_count(), len(devices)) if on_cpu else THREADS_PER_GPU * len(devices)
     return list(itertools.islice(itertools.cycle(devices), count))
 
 

@@ -34,7 +34,7 @@ def add_csv(path: str | Path, file: str | Path, **options: Any) -> Results:
         optionally `dim`, `run`, `evaluations`, `features`, `search_score` and `held_out_score`.
         A problem is named as in the study, or by its number in its suite, such as "F5".
     **options
-        Passed to `jaxmh.read_frame`.
+        Passed to `jaxmh.datasets.read_frame`.
     """
     table, store = read_frame(file, **options), Store(path)
     with store.writing():

@@ -11,16 +11,25 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxmh.engine import Algorithm, HostObjective, Problem, checkpoints, in_parallel, run_block
-from jaxmh.engine.parallel import current_device
+from jaxmh.engine import Algorithm, HostObjective, Problem, Runs, checkpoints, in_parallel
+from jaxmh.engine.blocks import block_seeds, make_rules, run_block
+from jaxmh.engine.gpu import gpu_memory
+from jaxmh.engine.parallel import current_device, stop_if_cancelled
+from jaxmh.engine.rules import Rules
+from jaxmh.engine.stack import run_stack
 from jaxmh.studies.blocks import Arrays, Record
 from jaxmh.studies.runs_table import COLUMNS, MEASURE
+
+_PLACE = ("seed", "stream", "block", "width")  # what fixes the random numbers of a block
 
 
 class Job(NamedTuple):
     algorithm: Algorithm
     problem: Problem
     record: Record
+
+    def rules(self) -> Rules:
+        return make_rules(self.algorithm, self.problem, self.record["budget"])
 
 
 class Done(NamedTuple):
@@ -31,29 +40,53 @@ class Done(NamedTuple):
     failure: str | None = None
 
 
-def run_locally(jobs: Sequence[Job]) -> Generator[Done, None, None]:
-    """Yield the jobs' results as they finish."""
-    yield from in_parallel(execute, [job for job in jobs if not on_host(job.problem)])
-    # A user's Python function need not be safe to call from several threads.
-    yield from (execute(job) for job in jobs if on_host(job.problem))
+Batch = list[Job]  # runs as one program
+
+
+class ThisMachine:
+    """Works with every core or GPU here. `cluster.Cluster` is its counterpart."""
+
+    gpu_memory = staticmethod(gpu_memory)
+
+    def run(self, batches: Sequence[Batch]) -> Generator[Done, None, None]:
+        """Yield the jobs' results as they finish."""
+        for outcomes in in_parallel(execute, [b for b in batches if not on_host(b[0].problem)]):
+            yield from outcomes
+        # A user's Python function need not be safe to call from several threads.
+        for batch in batches:
+            if on_host(batch[0].problem):
+                yield from execute(batch)
 
 
 def on_host(problem: Problem) -> bool:
     return isinstance(problem.objective, HostObjective)
 
 
-def execute(job: Job) -> Done:
+def execute(batch: Batch) -> list[Done]:
     began = time.perf_counter()
     try:
-        arrays = _arrays(*job)
+        blocks = [_arrays(job, runs) for job, runs in zip(batch, _run(batch), strict=True)]
     except Exception as error:  # One failing cell must not end the study.
-        return failed(job.record, error)
-    facts = {
-        "seconds": time.perf_counter() - began,
-        "finished": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
-        "environment": {**versions(), "device": current_device().device_kind},
-    }
-    return Done(job.record | facts, arrays)
+        if len(batch) == 1:
+            return [failed(batch[0].record, error)]
+    else:
+        facts = {
+            "seconds": (time.perf_counter() - began) / len(batch),
+            "finished": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
+            "environment": {**versions(), "device": current_device().device_kind},
+        }
+        return [Done(job.record | facts, arrays) for job, arrays in zip(batch, blocks, strict=True)]
+    # One of the jobs is at fault, or together they ran out of memory.
+    stop_if_cancelled()
+    return execute(batch[: len(batch) // 2]) + execute(batch[len(batch) // 2 :])
+
+
+def _run(batch: Batch) -> list[Runs]:
+    places = [{name: job.record[name] for name in _PLACE} for job in batch]
+    algorithm, problem, record = batch[0]
+    if len(batch) == 1:
+        return [run_block(algorithm, problem, budget=record["budget"], **places[0])]
+    return run_stack([job.rules() for job in batch], [block_seeds(**place) for place in places])
 
 
 def failed(record: Record, error: BaseException) -> Done:
@@ -71,9 +104,8 @@ def versions() -> dict[str, Any]:
     }
 
 
-def _arrays(algorithm: Algorithm, problem: Problem, record: Record) -> Arrays:
-    settings = {name: record[name] for name in ("budget", "seed", "stream", "block", "width")}
-    runs = run_block(algorithm, problem, **settings)
+def _arrays(job: Job, runs: Runs) -> Arrays:
+    _, problem, record = job
     arrays = {
         "run": record["block"] * record["width"] + np.arange(record["width"]),
         "best": runs.fun,

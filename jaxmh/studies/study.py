@@ -1,10 +1,12 @@
 """The runner: plans the blocks that a folder lacks, runs them and saves each as it ends."""
 
+import functools
+import itertools
 import math
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,11 +17,12 @@ from jaxmh.engine import Problem, block_width
 from jaxmh.engine.blocks import MAX_BUDGET, MAX_RUNS
 from jaxmh.engine.messages import unknown, whole_number
 from jaxmh.studies import variants
+from jaxmh.studies.batches import batches
 from jaxmh.studies.blocks import Cell, Key, Record
 from jaxmh.studies.changes import ON_CHANGE, fresh_traces, reconcile
 from jaxmh.studies.files import check_name, digest
 from jaxmh.studies.fingerprint import excuse, fingerprint
-from jaxmh.studies.jobs import Job, failed, on_host, run_locally
+from jaxmh.studies.jobs import Job, ThisMachine, failed, on_host
 from jaxmh.studies.results import Results, publish
 from jaxmh.studies.store import Store
 
@@ -166,49 +169,56 @@ class Study:
     def _execute(
         self, store: Store, records: dict[Key, Record], client: Any, progress: bool
     ) -> None:
-        jobs = list(self._jobs(store, records))
-        if client is None:
-            finishing = run_locally(jobs)
-        else:
-            from jaxmh.studies.cluster import run_on_cluster
+        with _workers(client) as workers:
+            memory = functools.cache(workers.gpu_memory)  # not asked if nothing is left to do
+            jobs = list(self._jobs(store, records, memory))
+            total = len(records) * self.runs
+            saved = total - sum(_wanted_runs(job.record) for job in jobs)
+            finishing = workers.run(batches(jobs, memory()) if jobs else [])
+            with closing(finishing), _bar(total, saved, progress) as bar:
+                for record, arrays, failure in finishing:
+                    if failure is None:
+                        store.add(record, arrays)
+                    else:
+                        store.cells[Key.of(record)].failure = failure
+                    bar.update(_wanted_runs(record))
 
-            finishing = run_on_cluster(jobs, client)
-        total = len(records) * self.runs
-        saved = total - sum(_wanted_runs(job.record) for job in jobs)
-        with closing(finishing), _bar(total, saved, progress) as bar:
-            for record, arrays, failure in finishing:
-                if failure is None:
-                    store.add(record, arrays)
-                else:
-                    store.cells[Key.of(record)].failure = failure
-                bar.update(_wanted_runs(record))
-
-    def _jobs(self, store: Store, records: dict[Key, Record]) -> Iterator[Job]:
+    def _jobs(
+        self, store: Store, records: dict[Key, Record], memory: Callable[[], int]
+    ) -> Iterator[Job]:
         # Easy and hard problems are mixed, so that the time left is about right from the start.
         spread = sorted(enumerate(self.problems), key=lambda item: item[0] * 0.618 % 1)
         keys = [Key(name, *pair) for _, pair in spread for name in self.algorithms]
         # Cells take turns, so that two workers seldom compile the same program at once.
         for first in range(0, len(keys), _CELLS_AT_ONCE):
             group = keys[first : first + _CELLS_AT_ONCE]
-            jobs = [job for key in group for job in self._cell_jobs(store.cells[key], records[key])]
-            yield from sorted(jobs, key=lambda job: job.record["block"])
+            cells = (self._cell_jobs(store.cells[key], records[key], memory) for key in group)
+            yield from sorted(itertools.chain(*cells), key=lambda job: job.record["block"])
 
-    def _cell_jobs(self, cell: Cell, record: Record) -> list[Job]:
+    def _cell_jobs(self, cell: Cell, record: Record, memory: Callable[[], int]) -> list[Job]:
         key = Key.of(record)
         algorithm, problem = self.algorithms[key.algorithm], self.problems[key[1:]]
-        try:
-            width = (
-                cell.first.record["width"]
-                if cell.blocks
-                else block_width(algorithm, problem, self.runs)
-            )
-        except Exception as error:  # The algorithm is traced here, so its bugs show here first.
-            cell.failure = failed(record, error).failure
-            return []
+        if cell.blocks:
+            width = cell.first.record["width"]
+        else:
+            room = memory()
+            try:
+                width = block_width(algorithm, problem, self.runs, memory=room)
+            except Exception as error:  # The algorithm is traced here, so its bugs show here first.
+                cell.failure = failed(record, error).failure
+                return []
         lacking = (
             block for block in range(math.ceil(self.runs / width)) if block not in cell.blocks
         )
         return [Job(algorithm, problem, record | {"width": width, "block": b}) for b in lacking]
+
+
+def _workers(client: Any) -> AbstractContextManager[Any]:
+    if client is None:
+        return nullcontext(ThisMachine())
+    from jaxmh.studies.cluster import connect  # Dask is optional
+
+    return connect(client)
 
 
 def _by_name(problems: Problem | Iterable[Problem]) -> dict[tuple[str, int], Problem]:
@@ -216,8 +226,8 @@ def _by_name(problems: Problem | Iterable[Problem]) -> dict[tuple[str, int], Pro
     for problem in problems if isinstance(problems, Iterable) else [problems]:
         if not isinstance(problem, Problem):
             raise ValueError(
-                f"A study takes problems such as jaxmh.cec2017(5) or jaxmh.Problem(fun, bounds), "
-                f"not {problem!r}."
+                "A study takes problems such as jaxmh.cec2017(5), jaxmh.Problem(jax_fun, bounds) "
+                f"or jaxmh.PythonProblem(fun, bounds), not {problem!r}."
             )
         if (pair := (check_name(problem.name, "a problem"), problem.dim)) in found:
             raise ValueError(

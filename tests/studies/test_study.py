@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from jaxmh.engine import Problem
-from jaxmh.studies import Results, Study, grid
+from jaxmh.studies import PythonProblem, Results, Study, grid
 from tests.studies.synthetic import HOSTILE
 from tests.studies.tiny import Wander, bowl, on_host, stamps
 
@@ -166,3 +166,17 @@ def test_names_do_not_become_paths(tmp_path):
 def test_bad_declarations_are_named(change, message):
     with pytest.raises(ValueError, match=message):
         Study(**{"algorithms": Wander, "problems": bowl()} | change)
+
+
+@pytest.mark.parametrize("vectorized", [False, True])
+def test_a_plain_function_is_called_with_numpy_and_its_edits_are_noticed(tmp_path, vectorized):
+    def cone(x):
+        return np.ndarray.sum(abs(x), axis=int(vectorized)) + floor
+
+    floor = 3
+    problem = PythonProblem(cone, [(-1, 1)] * 2, optimum=3, vectorized=vectorized)
+    results = Study(Wander, problem, **SMALL, path=tmp_path).run()
+    assert results.runs["best"].tolist() == problem(results.solutions("wander", "cone")).tolist()
+    floor = 4
+    with pytest.raises(ValueError, match="data of cone changed"):
+        Study(Wander, problem, **SMALL, path=tmp_path).run()
