@@ -43,7 +43,7 @@ QUICK = {
 }
 
 
-def check_cdo(settings: argparse.Namespace) -> None:
+def cdo_figures(seed: int) -> pd.DataFrame:
     box, shift = [(-100, 100)] * 30, np.random.default_rng(0).uniform(-80, 80, 30)
     published = {
         classical("sphere", dim=30): 2.29e-262,
@@ -53,9 +53,13 @@ def check_cdo(settings: argparse.Namespace) -> None:
     }
     rows = {}
     for problem, figure in published.items():
-        found = minimize(problem, algorithm="cdo", budget=30_000, runs=10, seed=settings.seed)
+        found = minimize(problem, algorithm="cdo", budget=30_000, runs=10, seed=seed)
         rows[problem.name] = figure, found.fun, np.median(found.runs.fun), problem(np.zeros(30))
-    table = pd.DataFrame(rows, ["published best", "best", "median", "at the origin"]).T
+    return pd.DataFrame(rows, ["published best", "best", "median", "at the origin"]).T
+
+
+def check_cdo(settings: argparse.Namespace) -> None:
+    table = cdo_figures(settings.seed)
     papers.show("CDO: 10 runs of 30,000 evaluations, 30 variables", table, "{:.4g}")
 
 
@@ -64,14 +68,17 @@ def split_with_seed_42(rows: np.ndarray, labels: np.ndarray) -> list[list[Split]
     return [[(train, test)]]
 
 
+def numbered(X: pd.DataFrame) -> pd.DataFrame:
+    """Table 2's figures without selection come out only with the row number as a feature."""
+    return pd.concat([pd.Series(range(1, len(X) + 1), X.index, name="row"), X], axis=1)
+
+
 def select_with(classifier: str, settings: argparse.Namespace) -> pd.DataFrame:
     selection, majority = papers.Selection(settings, classifier, split_with_seed_42), {}
     options = {"estimator": CLASSIFIERS[classifier], "scale": classifier == "qda"}
     for name in settings.datasets:
         X, y = load_dataset(name)
-        # Table 2's figures without selection come out only with the row number as a feature.
-        numbered = pd.concat([pd.Series(range(1, len(X) + 1), X.index, name="row"), X], axis=1)
-        selection.add(name, X, y, paper_X=numbered, size_weight=0, **options)
+        selection.add(name, X, y, paper_X=numbered(X), size_weight=0, **options)
         (((_, test),),) = split_with_seed_42(np.arange(len(y)), y)
         majority[name] = [100 * part.value_counts(normalize=True).max() for part in (y[test], y)]
 

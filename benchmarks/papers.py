@@ -16,9 +16,11 @@ import pandas as pd
 
 from jaxmh.cli import _specs, _study
 from jaxmh.cli.main import launch
+from jaxmh.engine.blocks import MAX_RUNS
+from jaxmh.engine.messages import whole_number
 from jaxmh.selection.problem import SelectionProblem
 from jaxmh.selection.scoring.splits import Split
-from jaxmh.studies import Results, Study, statistics
+from jaxmh.studies import Results, Study, statistics, variants
 from jaxmh.studies.report import FORMATS
 from jaxmh.studies.results import find
 
@@ -39,7 +41,7 @@ def command(name: str, description: str | None) -> argparse.ArgumentParser:
         f"python -m benchmarks.{name}", description=description, argument_default=argparse.SUPPRESS
     )
     add = parser.add_argument
-    add("--quick", action="store_true", default=False, help="a small part, in about a minute")
+    add("--quick", action="store_true", default=False, help="a small part, to try it out")
     add("--algorithms", help="as for `jaxmh compare`; the first is tested against the others")
     add("--datasets", type=listed, help="names, separated by commas")
     add("--runs", type=_study.count, help="per algorithm and split")
@@ -47,7 +49,13 @@ def command(name: str, description: str | None) -> argparse.ArgumentParser:
     add("--folds", type=int, help="how many parts of the rows are held out in turn; 0 for none")
     add("--held-out-runs", type=_study.count, default=None, help="per fold (default: as --runs)")
     add("--seed", type=int, default=0, help="default: 0")
-    add("--out", type=Path, metavar="DIR", default=Path("results", name), help="%(default)s")
+    add(
+        "--out",
+        type=Path,
+        metavar="DIR",
+        default=Path("results", name),
+        help="default: %(default)s",
+    )
     add("--formats", type=listed, default=None, help="of the reports, as for `jaxmh report`")
     add("--on-change", choices=("error", "rerun", "keep"), default="error", help="as in a Study")
     return parser
@@ -68,6 +76,9 @@ def start(
     def checked(settings: argparse.Namespace) -> int:
         if settings.folds == 1 or settings.folds < 0:
             raise ValueError(f"--folds must be 0 or at least 2, not {settings.folds}")
+        if settings.held_out_runs is None:
+            settings.held_out_runs = settings.runs
+        whole_number("--held-out-runs", settings.held_out_runs, 1, MAX_RUNS)
         for name in settings.formats or ():
             find(name, FORMATS, "format")
         with _study.plain_warnings():
@@ -96,10 +107,11 @@ class Selection:
 
     def __init__(self, settings: argparse.Namespace, part: str, searches: Searches) -> None:
         self.settings, self.searches = settings, searches
-        self.algorithms = _specs.algorithms([settings.algorithms])
+        self.algorithms = variants.named(_specs.algorithms([settings.algorithms]))
         self.folder = settings.out / f"{part}-{settings.budget}"
         self.paper: dict[SelectionProblem, str] = {}  # the dataset of each problem
         self.held_out: dict[SelectionProblem, str] = {}
+        self.results: dict[str, Results] = {}  # of "paper" and "held-out"
 
     def add(self, name: str, X: Any, y: Any, *, paper_X: Any = None, **options: Any) -> None:
         """Add a dataset. `paper_X` replaces `X` under the paper's protocol alone."""
@@ -112,6 +124,8 @@ class Selection:
             self.paper[SelectionProblem(table, y, label, cv=cv, held_out=None, **options)] = name
 
         count = self.settings.folds
+        if count > len(y):
+            raise ValueError(f"{name} has {len(y)} rows, too few for {count} folds.")
         for k, (rest, fold) in enumerate(folds(rows, y[rows], count) if count else (), start=1):
             cv, label = self.searches(rest, y[rest])[0], f"{name} {k} of {count}"
             self.held_out[SelectionProblem(X, y, label, cv=cv, held_out=fold, **options)] = name
@@ -129,10 +143,9 @@ class Selection:
 
     def _means(self, datasets: dict[SelectionProblem, str], part: str, score: str) -> pd.DataFrame:
         settings = self.settings
-        runs = settings.held_out_runs if part == "held-out" else None
-        runs = settings.runs if runs is None else runs
+        runs = settings.held_out_runs if part == "held-out" else settings.runs
         study = Study(self.algorithms, datasets, runs, settings.budget, settings.seed)
-        results = complete(study, self.folder / part, settings)
+        results = self.results[part] = complete(study, self.folder / part, settings)
         results.report(formats=settings.formats, metric=score if part == "held-out" else "best")
         parts = [results.runs]
         for problem in datasets:

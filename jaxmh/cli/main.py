@@ -2,10 +2,11 @@
 
 import argparse
 import importlib
+import os
 import sys
 from collections.abc import Callable, Sequence
 
-_COMMANDS = ("select", "compare", "report")
+_COMMANDS = ("select", "compare", "report", "algorithms", "audit")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -15,10 +16,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     for name in _COMMANDS:
-        try:
-            command = importlib.import_module(f"jaxmh.cli.{name}")
-        except ModuleNotFoundError:
-            continue
+        command = importlib.import_module(f"jaxmh.cli.{name}")
         subparser = subparsers.add_parser(name, help=command.__doc__, description=command.__doc__)
         command.add_arguments(subparser)
         subparser.set_defaults(command=command.run)
@@ -33,6 +31,9 @@ def launch(command: Callable[[argparse.Namespace], int], arguments: argparse.Nam
     enable_persistent_cache()
     try:
         return command(arguments)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except (ValueError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
