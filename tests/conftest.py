@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import jax
 import pytest
 from hypothesis import settings
 
@@ -14,3 +15,9 @@ def reference():
     if "JAXMH_REFERENCE" not in os.environ:
         pytest.skip("JAXMH_REFERENCE is not set")
     return Path(os.environ["JAXMH_REFERENCE"])
+
+
+@pytest.fixture
+def x64():
+    with jax.enable_x64(True):
+        yield

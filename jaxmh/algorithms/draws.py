@@ -78,7 +78,7 @@ def normal(key: jax.Array, shape: Shape) -> jax.Array:
 
 
 def levy(key: jax.Array, shape: Shape) -> jax.Array:
-    """Return Mantegna's Lévy steps for β = 1.5: σ n₁ / |n₂|^(2/3), with n₁ and n₂ normal."""
+    """Return Mantegna's Lévy steps for β = 1.5: sigma n₁ / |n₂|^(2/3), with normal n₁ and n₂."""
     radius_squared, angle = _polar(key, shape)
     # A quarter turn either way covers |n₂|, and keeps it away from zero when rounded.
     share = sin_pi_squared(0.5 * angle)  # n₂² over the squared radius

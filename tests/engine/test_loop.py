@@ -1,0 +1,73 @@
+import functools
+import re
+import subprocess
+import sys
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+import jaxmh
+from jaxmh.algorithms import DE
+from jaxmh.engine import in_parallel, loop, run_block
+from jaxmh.engine.blocks import block_seeds, make_rules
+
+BOWL = jaxmh.Problem(lambda x: ((x - 1) ** 2).sum(), [(-5, 5)] * 3)
+
+
+@pytest.mark.usefixtures("x64")
+@pytest.mark.parametrize("name", ["ecpo", "ba", "auto"])
+def test_the_loop_lowers_for_cuda_without_a_host_callback(name):
+    rules = make_rules(jaxmh.algorithms.resolve(name), jaxmh.cec2017(21, dim=10), 1000)
+    first, *later = rules.stages(narrowing=False)
+
+    def whole_search(seeds):
+        states = loop.repeat(first, jax.vmap(first.start)(seeds), 100, stride=32)[0]
+        for stage in later:
+            states = loop.repeat(stage, jax.vmap(stage.take_over)(states), 100, stride=32)[0]
+        return states.best
+
+    exported = jax.export.export(jax.jit(whole_search), platforms=["cuda"])(block_seeds(0, 0, 0, 4))
+    assert "stablehlo.while" in exported.mlir_module()
+    calls = set(re.findall(r"custom_call @(\w+)", exported.mlir_module()))
+    assert all(call.startswith("cusolver") for call in calls)
+
+
+def test_a_new_seed_budget_or_hyperparameter_compiles_nothing():
+    compilations = []
+
+    def listen(event, duration, **details):
+        compilations.extend([event] * ("backend_compile" in event))
+
+    problem = jaxmh.Problem(lambda x: jnp.abs(x).sum(), [(-5, 5)] * 3)
+    jax.monitoring.register_event_duration_secs_listener(listen)
+    try:
+        jaxmh.minimize(problem, algorithm=DE(), budget=100)
+        assert compilations
+        compilations.clear()
+        jaxmh.minimize(problem, algorithm=DE(crossover_rate=1), budget=5000, seed=2**40)
+    finally:
+        jax.monitoring.unregister_event_duration_listener(listen)
+    assert not compilations
+
+
+def test_threads_keep_the_bits_and_width_keeps_the_random_numbers():
+    block = functools.partial(run_block, DE(), BOWL, budget=300, seed=4, width=2)
+    in_turn = [block(block=number).x for number in range(3)]
+    threaded = dict(in_parallel(lambda number: (number, block(block=number).x), range(3)))
+    assert all((threaded[number] == in_turn[number]).all() for number in range(3))
+    np.testing.assert_allclose(block(width=6).x, np.concatenate(in_turn), rtol=1e-9)
+    assert len(np.unique(np.concatenate(in_turn), axis=0)) == 6
+
+
+def test_jaxmh_leaves_jaxs_settings_alone():
+    script = """
+import jax
+before = dict(jax.config.values)
+import jaxmh
+result = jaxmh.minimize(jaxmh.classical("sphere", dim=2), algorithm="random", budget=30)
+assert result.x.dtype == "float64"
+assert {name: jax.config.values[name] for name in before} == before
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
