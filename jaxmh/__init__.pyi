@@ -1,4 +1,8 @@
 from . import algorithms as algorithms
+from . import datasets as datasets
+from . import engine as engine
+from . import problems as problems
+from . import selection as selection
 from . import studies as studies
 from . import testing as testing
 from .datasets import dataset_names as dataset_names

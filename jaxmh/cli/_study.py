@@ -83,6 +83,7 @@ def run_and_report(study: "Study", arguments: argparse.Namespace, prefix: str) -
             print("Stopped. Finished runs are saved; the same command continues.", file=sys.stderr)
             return 130
         report(results, arguments)
+        print(f"Runs:   {results.path}/runs.csv")
         if more := len(Results.load(study.path).runs) - len(results.runs):
             print(f"runs.csv has {more:,} more runs; `jaxmh report {study.path}` covers them too.")
     return 0 if results.missing.empty else 1
@@ -100,4 +101,4 @@ def report(results: "Results", arguments: argparse.Namespace, folder: str | None
     analysis = Analysis(results, **options)
     print(markup.text(tables(analysis)), end="\n\n", flush=True)
     written = write_report(analysis, folder, arguments.formats)
-    print(f"Runs:   {results.path}/runs.csv\nReport: {written}")
+    print(f"Report: {written}")

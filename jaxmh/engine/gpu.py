@@ -79,7 +79,8 @@ def idle_gpu_advice() -> str | None:
     if any("cuda" in plugin.name for plugin in entry_points(group="jax_plugins")):
         fix = (
             "Its CUDA plugin is installed but did not start: run with JAX_PLATFORMS=cuda to see "
-            "why. Usual causes are an old driver, or another CUDA on LD_LIBRARY_PATH."
+            "why. Usual causes are an old driver, a plugin of another version than jaxlib, and "
+            "another CUDA on LD_LIBRARY_PATH."
         )
     else:
         fix = (

@@ -155,7 +155,10 @@ class Results:
         return table[[name for name in self.algorithms if name in table]]
 
     def seconds(self) -> pd.DataFrame:
-        """Wall time per run, compilation included: a row per problem, a column per algorithm."""
+        """Wall time per run: a row per problem and a column per algorithm.
+
+        It is a record rather than a benchmark: it includes compiling, and caches that runs share.
+        """
         rows = [
             {
                 name: np.mean(

@@ -26,7 +26,7 @@ def test_a_wide_table_is_split_to_fit_the_terminal(tmp_path, capsys, monkeypatch
     monkeypatch.setenv("COLUMNS", "80")
     random_study([f"name{i}" for i in range(9)], [cec(1), cec(3)], path=tmp_path)
     assert main(["report", str(tmp_path), "--formats", "csv"]) == 0
-    tables = capsys.readouterr().out.partition("Runs:")[0]
+    tables = capsys.readouterr().out.partition("Report:")[0]
     assert max(map(len, tables.splitlines())) <= 80
     assert all(tables.count(f"name{i}") >= 2 for i in range(9))
 

@@ -82,7 +82,8 @@ KINDS = {
         selection.radar,
         _shared_selections,
         None,
-        "Mean rank over the datasets; nearer the centre is better. Time includes compilation.",
+        "Mean rank over the datasets; nearer the centre is better. Spread is the standard "
+        "deviation of the fitness over runs.",
     ),
 }
 

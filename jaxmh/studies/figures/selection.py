@@ -13,6 +13,8 @@ from jaxmh.studies.statistics import mid_ranks
 
 MOST_FEATURES = 40
 _LONGEST_LABEL = 28
+# Time is no spoke: the first algorithm compiles the scorer, and later ones find scores cached.
+_SPOKES = {"held_out_score": "Held-out score", "features": "Subset size", "best": "Fitness"}
 
 
 def feature_frequencies(analysis: Analysis, problems: list[str]) -> Figure:
@@ -51,9 +53,9 @@ def feature_frequencies(analysis: Analysis, problems: list[str]) -> Figure:
 
 def radar(analysis: Analysis, problems: list[str]) -> Figure:
     results = analysis.results.select(problems=problems)
-    spokes = {"held_out_score": "Held-out score", "features": "Subset size", "best": "Fitness"}
-    ranks = {spokes[m]: results.ranks(m).mean() for m in spokes if m in results.metrics}
-    ranks["Time"] = mid_ranks(results.seconds().dropna()).mean()
+    ranks = {_SPOKES[m]: results.ranks(m).mean() for m in _SPOKES if m in results.metrics}
+    spread = results.summary("best")["std"].unstack().fillna(0)[results.algorithms]
+    ranks["Spread"] = mid_ranks(spread).mean()
     table = pd.DataFrame(ranks).dropna()
 
     names = analysis.results.algorithms
