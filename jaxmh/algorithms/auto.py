@@ -41,6 +41,9 @@ class Auto(Algorithm):
     greed: float = 7.0
     rank_pressure: float = 3.0
     all_cma_below: float = 300.0
+    settled: float = 1e-12
+    size_power: float = 0.7
+    first_step: float = 0.3
 
     def search_space(self, space: Space) -> Space:
         return space.for_bits()
@@ -50,7 +53,9 @@ class Auto(Algorithm):
             return (CHC() if space.dim <= _MOST_FOR_CHC else UniBFS(),)
         settings = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
         exploring = _Explore(**settings).stages(space, narrowing=narrowing)
-        return exploring if space.dim > _MOST_FOR_COVARIANCE else (*exploring, _Descend())
+        if space.dim > _MOST_FOR_COVARIANCE:
+            return exploring
+        return *exploring, *_Descend(first_step=self.first_step).stages(space, narrowing=narrowing)
 
 
 class _Explore(LSRTDE):
@@ -60,6 +65,9 @@ class _Explore(LSRTDE):
     jitter_rate: float
     jitter_scale: float
     all_cma_below: float
+    settled: float
+    size_power: float
+    first_step: float
 
     def default_size(self, dim: int) -> float:
         return max(20 * dim, 60)
@@ -74,7 +82,7 @@ class _Explore(LSRTDE):
     def first_rows(self, budget: jax.Array, dim: int) -> jax.Array:
         # 20 D for 10,000 D evaluations, as L-SRTDE has; less time needs fewer.
         allowance = self.allowance(budget, dim)
-        size = self.size_factor * 20 * dim * (allowance / (9500 * dim)) ** 0.7
+        size = self.size_factor * 20 * dim * (allowance / (9500 * dim)) ** self.size_power
         least = jnp.where(allowance > 0, 20, jnp.minimum(20, budget // 10 + 1))
         return jnp.clip(size, least, self.first_size(dim)).astype(jnp.int32)
 
@@ -86,7 +94,10 @@ class _Explore(LSRTDE):
 
     def hands_over(self, state: State) -> jax.Array:
         spent = state.evaluations >= self.allowance(state.budget, len(state.lower))
-        return spent | super().hands_over(state)
+        top = state.memory.top.fitness
+        worst = top[jnp.minimum(state.memory.size, len(top)) - 1]
+        settled = worst - top[0] <= self.settled * jnp.abs(top[0])
+        return spent | settled | super().hands_over(state)
 
     def cross(
         self, key: jax.Array, state: State, parent: jax.Array, mutation: Mutation
@@ -106,5 +117,5 @@ class _Descend(CMAES):
         spread = counted @ ((in_unit_box(state, top.position) - centre) ** 2).mean(axis=1)
         step = jnp.sqrt(spread / counted.sum()).clip(1e-9, self.first_step)
         population = Population(top.position[:batch], top.fitness[:batch])
-        memory = self.strategy(gaussian(unfold(centre), step))
+        memory = self.strategy(key, gaussian(unfold(centre), step))
         return state._replace(population=population, memory=memory)

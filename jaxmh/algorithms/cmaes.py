@@ -1,7 +1,8 @@
 """The covariance matrix adaptation evolution strategy, with restarts."""
 
+import dataclasses
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import jax
 import jax.numpy as jnp
@@ -9,15 +10,16 @@ import jax.numpy as jnp
 from jaxmh.algorithms import draws
 from jaxmh.algorithms.gaussian import Gaussian, adapt, gaussian
 from jaxmh.algorithms.operators import ranks
-from jaxmh.engine import Algorithm, Evaluate, Space, State, bounded, static
+from jaxmh.engine import Algorithm, Evaluate, Population, Space, State, bounded, static
 from jaxmh.engine.arrays import pick
 
 MAX_DIM = 2000
+_HOST_BATCHES = 4  # more would save calls in large generations, but slow down small ones
 _MARGIN = 0.05  # of the range: how far from a bound the fold starts to bend
 
 
 class Generation(NamedTuple):
-    """A generation is gathered over several steps, so that its size sets no shape."""
+    """A generation is gathered in batches, so that its size sets no shape."""
 
     z: jax.Array
     fitness: jax.Array
@@ -26,6 +28,7 @@ class Generation(NamedTuple):
 
 
 class Strategy(NamedTuple):
+    key: jax.Array  # draws follow the evaluations, not the steps, so that both loops agree
     gaussian: Gaussian  # over the unit box, before folding
     generation: Generation
     record: jax.Array  # the lowest fitness since the last restart
@@ -39,7 +42,8 @@ class CMAES(Algorithm):
     Source: Hansen (2016), arXiv:1604.00772, with negative weights; restarts from Auger and Hansen
     (2005), doi:10.1109/CEC.2005.1554902. The first population is 4 + 3 ln D.
 
-    Evaluations per step: the first population size. Later generations take several steps.
+    Evaluations per step: the first population size, so later generations take several steps. A
+    plain Python objective gets up to four times as many at once.
 
     Departures: C's Cholesky factor stands in for its symmetric root. Samples are folded into the
     box, smoothly, as the `cma` package does. The restart tolerances are relative. After
@@ -51,6 +55,14 @@ class CMAES(Algorithm):
     population_size: int | None = static(None, low=4)  # type: ignore[assignment]
     first_step: float = bounded(0.3, low=1e-12)  # sigma, as a share of the range
     doublings: int = static(5, low=0, high=12)
+    _batches: int = static(1)  # in a step
+
+    def stages(self, space: Space, *, narrowing: bool) -> tuple[Self, ...]:
+        return (
+            dataclasses.replace(
+                self, _batches=1 if narrowing else min(_HOST_BATCHES, 1 << self.doublings)
+            ),
+        )
 
     def batch_size(self, dim: int) -> int:
         if dim > MAX_DIM:
@@ -62,36 +74,46 @@ class CMAES(Algorithm):
 
     def init(self, key: jax.Array, state: State, evaluate: Evaluate) -> State:
         mean = unfold(in_unit_box(state, state.best.position))
-        return state._replace(memory=self.strategy(gaussian(mean, self.first_step)))
+        return state._replace(memory=self.strategy(key, gaussian(mean, self.first_step)))
 
-    def strategy(self, start: Gaussian, size: jax.Array | None = None) -> Strategy:
+    def strategy(self, key: jax.Array, start: Gaussian) -> Strategy:
         dim, zero = len(start.mean), jnp.int32(0)
         batch = self.batch_size(dim)
         most = batch << self.doublings
-        size = jnp.int32(batch) if size is None else size
-        generation = Generation(jnp.zeros((most, dim)), jnp.zeros(most), zero, size)
-        return Strategy(start, generation, jnp.float64(jnp.inf), zero, zero)
+        generation = Generation(jnp.zeros((most, dim)), jnp.zeros(most), zero, jnp.int32(batch))
+        return Strategy(
+            jax.random.key_data(key), start, generation, jnp.float64(jnp.inf), zero, zero
+        )
 
     def step(self, key: jax.Array, state: State, evaluate: Evaluate) -> State:
-        key_sample, key_restart = jax.random.split(key)
         (mean, step, root, *_), generation = state.memory.gaussian, state.memory.generation
-        z = draws.normal(key_sample, state.population.position.shape)
+        (batch, dim), before = state.population.position.shape, state.evaluations
+        own = jax.random.wrap_key_data(state.memory.key, impl=jax.random.key_impl(key))
+        key_sample, key_restart = jax.random.split(own)
+        z = jax.vmap(
+            lambda number: draws.normal(jax.random.fold_in(key_sample, number), (batch, dim))
+        )(before // batch + jnp.arange(self._batches)).reshape(-1, dim)
         x = state.lower + (state.upper - state.lower) * fold(mean + step * z @ root.T)
-        state, batch = evaluate(state, x)
+        state, trial = evaluate(
+            state, x, jnp.arange(len(x)) < generation.size if len(x) > batch else None
+        )
 
         write = jax.lax.dynamic_update_slice_in_dim
         generation = generation._replace(
             z=write(generation.z, z, generation.filled, 0),
-            fitness=write(generation.fitness, batch.fitness, generation.filled, 0),
-            filled=generation.filled + len(z),
+            fitness=write(generation.fitness, trial.fitness, generation.filled, 0),
+            filled=generation.filled + (state.evaluations - before).astype(jnp.int32),
         )
         # Under vmap a loop of at most one turn is skipped when no run needs it, unlike a cond.
         strategy = jax.lax.while_loop(
             lambda strategy: strategy.generation.filled >= strategy.generation.size,
-            lambda strategy: self._learn(key_restart, strategy),
+            lambda strategy: self._learn(
+                jax.random.fold_in(key_restart, state.evaluations // batch), strategy
+            ),
             state.memory._replace(generation=generation),
         )
-        return state._replace(population=batch, memory=strategy)
+        population = Population(trial.position[:batch], trial.fitness[:batch])
+        return state._replace(population=population, memory=strategy)
 
     def _learn(self, key: jax.Array, old: Strategy) -> Strategy:
         z, fitness, _, size = old.generation
@@ -115,6 +137,7 @@ class CMAES(Algorithm):
         doubled = jnp.where(2 * size <= len(z), 2 * size, self.batch_size(dim))
         fresh = gaussian(jax.random.uniform(key, (dim,)), self.first_step)
         return Strategy(
+            old.key,
             pick(healthy, new, fresh),
             old.generation._replace(filled=jnp.int32(0), size=jnp.where(healthy, size, doubled)),
             jnp.where(healthy, jnp.minimum(lowest, old.record), jnp.inf),

@@ -20,6 +20,8 @@ _CPU_OPTIONS: dict[str, Any] = {
     # Sums in one kernel each, not in a tree of several.
     "xla_disable_hlo_passes": "tree_reduction_rewriter",
 }
+# For programs that make one small step per call, where compiling is most of the wait.
+_HASTY_CPU_OPTIONS = _CPU_OPTIONS | {"xla_cpu_use_fusion_emitters": False}
 
 # JAX would keep every program, but each holds memory and hundreds of memory mappings, and
 # Linux ends a process that asks for more than 65,530 of those.
@@ -35,24 +37,39 @@ def compiled(function: Callable[..., Any]) -> Any:
 
     @functools.wraps(function)
     def call(*arguments: Any) -> Any:
-        leaves, structure = jax.tree.flatten(arguments)
-        shapes = tuple(getattr(leaf, "shape", ()) for leaf in leaves)
-        return _program(function, structure, shapes, current_device().platform)(*arguments)
+        return program_for(function, arguments)(*arguments)
 
     return call
 
 
-def _program(function: Callable[..., Any], structure: Any, shapes: Any, platform: str) -> Any:
+def program_for(function: Callable[..., Any], arguments: Any, *, hasty: bool = False) -> Any:
+    """Return `function` jitted for arguments like these, on this thread's kind of device."""
+    leaves, structure = jax.tree.flatten(arguments)
+    shapes, platform = (
+        tuple(getattr(leaf, "shape", ()) for leaf in leaves),
+        current_device().platform,
+    )
     key = function, structure, shapes, platform
     with _lock:
         if key not in _programs:
             _make_room()
             # JAX's caches hang on the function object, so they go when this copy does.
             copy = functools.wraps(function)(lambda *arguments: function(*arguments))
-            options = _CPU_OPTIONS if platform == "cpu" else None
+            wanted = {} if platform != "cpu" else _HASTY_CPU_OPTIONS if hasty else _CPU_OPTIONS
+            options = dict(option for option in wanted.items() if _is_known(*option))
             _programs[key] = jax.jit(copy, compiler_options=options)
         _programs.move_to_end(key)
         return _programs[key]
+
+
+@functools.cache
+def _is_known(option: str, value: Any) -> bool:
+    """XLA retires options from release to release, and refuses those that it does not know."""
+    try:
+        jax.jit(lambda: None).lower().compile({option: value})
+    except jax.errors.JaxRuntimeError:
+        return False
+    return True
 
 
 def _make_room() -> None:

@@ -14,7 +14,7 @@ from jaxmh.engine.arrays import over_runs
 from jaxmh.engine.compiler import compiled
 from jaxmh.engine.parallel import current_device
 from jaxmh.engine.rules import Rules
-from jaxmh.engine.runs import Runs, summarize
+from jaxmh.engine.runs import Runs, standing, summarize
 from jaxmh.engine.shapes import batch_sizes
 from jaxmh.engine.state import State
 
@@ -105,4 +105,4 @@ class DeviceSearch:
 
     def runs(self) -> Runs:
         """Return the results so far."""
-        return summarize(self._states)
+        return summarize(standing(self._states))

@@ -1,7 +1,7 @@
 """An objective together with the space to search."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, Self
 
 import jax
@@ -26,12 +26,12 @@ class HostObjective:
         """Return one value for each row of `solutions`."""
         raise NotImplementedError
 
-    def in_parts(self, solutions: np.ndarray) -> Iterator[Any]:
-        """Yield the same values as they arrive, so that an interruption loses none.
+    def collect(self, solutions: np.ndarray, values: list[float]) -> None:
+        """Append the same values as they arrive, so that an interruption loses none.
 
         It may stop early, after at least one. It is then asked about the rest, if need be.
         """
-        yield self(solutions)
+        values.extend(self(solutions).tolist())
 
 
 class Problem:
@@ -148,7 +148,8 @@ def one_number(fun: Callable[[jax.Array], Any], x: jax.Array) -> jax.Array:
     except (jax.errors.JAXTypeError, jax.errors.JAXIndexError) as error:
         raise TypeError(
             "A Problem's function is traced, so it must be written with jax.numpy. "
-            "Pass a plain Python or NumPy function straight to minimize(fun, bounds)."
+            "Pass a plain Python or NumPy function straight to minimize(fun, bounds), "
+            "or, for a study, to PythonProblem."
         ) from error
     if value.size != 1 or jnp.iscomplexobj(value):
         raise ValueError(

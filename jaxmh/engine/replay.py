@@ -11,13 +11,12 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxmh.engine.arrays import over_runs
-from jaxmh.engine.compiler import compiled
-from jaxmh.engine.loop import take_over
+from jaxmh.engine.arrays import over_runs, pick
+from jaxmh.engine.compiler import program_for
 from jaxmh.engine.problem import HostObjective
 from jaxmh.engine.pytree import static
-from jaxmh.engine.rules import Rules
-from jaxmh.engine.runs import Runs, summarize
+from jaxmh.engine.rules import Rules, is_running
+from jaxmh.engine.runs import Runs, Standing, standing, summarize
 from jaxmh.engine.shapes import batch_sizes
 from jaxmh.engine.state import State
 
@@ -55,14 +54,32 @@ def _with_tape(state: State, tape: Tape | None) -> State:
     return state._replace(ledger=state.ledger._replace(tape=tape))
 
 
-# Both return the state to carry on from, and the attempt that ran out of answers.
-@compiled
+class Attempt(NamedTuple):
+    """What the host needs of a step that ran out of answers. Each array costs it time."""
+
+    question: jax.Array
+    asked: jax.Array
+    running: jax.Array
+    committed: jax.Array  # evaluations in finished steps
+    standing: Standing
+
+
+def _outcome(committed: State, attempt: State) -> tuple[State, Attempt]:
+    """Return the state to carry on from, and the attempt."""
+    tape, running = attempt.ledger.tape, is_running(attempt)
+    asked = tape.asked & running
+    state = pick(asked.any(), committed, _with_tape(attempt, None))
+    return state, Attempt(tape.question, asked, running, state.evaluations, standing(attempt))
+
+
 def _start(rules: _Replay, seeds: jax.Array, values: jax.Array, told: jax.Array) -> Any:
-    attempt = over_runs(rules.start)(seeds, over_runs(rules.blank_tape)(values, told))
-    return _with_tape(attempt, None), attempt
+    def one_run(seed: jax.Array, values: jax.Array, told: jax.Array) -> Any:
+        attempt = rules.start(seed, rules.blank_tape(values, told))
+        return _outcome(_with_tape(attempt, None), attempt)
+
+    return over_runs(one_run)(seeds, values, told)
 
 
-@compiled
 def _advance(rules: _Replay, states: State, values: jax.Array, told: jax.Array) -> Any:
     def answered(pair: tuple[State, State]) -> jax.Array:
         return rules.has_more(pair[1]) & ~pair[1].ledger.tape.asked.any()
@@ -70,11 +87,15 @@ def _advance(rules: _Replay, states: State, values: jax.Array, told: jax.Array) 
     def commit_and_try(pair: tuple[State, State]) -> tuple[State, State]:
         return _with_tape(pair[1], None), rules.step(pair[1])
 
-    def one_run(state: State, values: jax.Array, told: jax.Array) -> tuple[State, State]:
+    def one_run(state: State, values: jax.Array, told: jax.Array) -> Any:
         attempt = _with_tape(state, rules.blank_tape(values, told))
-        return jax.lax.while_loop(answered, commit_and_try, (state, attempt))
+        return _outcome(*jax.lax.while_loop(answered, commit_and_try, (state, attempt)))
 
     return over_runs(one_run)(states, values, told)
+
+
+def _take_over(rules: _Replay, states: State) -> State:
+    return over_runs(rules.take_over)(states)
 
 
 class Dialogue:
@@ -93,6 +114,7 @@ class Dialogue:
         self._told = np.zeros(len(seeds), np.int64)
         self._committed = np.zeros(len(seeds), np.int64)
         self._states: State | None = None
+        self._programs: dict[Any, Any] = {}  # spares each call the search for its program
         self._replay()
 
     @property
@@ -106,10 +128,8 @@ class Dialogue:
     def answer(self, values: np.ndarray) -> None:
         """Take the values of the question's rows, or of only its first few."""
         run = self._asking_run[: len(values)]
-        counts = np.bincount(run, minlength=len(self._seeds))
-        rank = np.arange(len(run)) - (counts.cumsum() - counts)[run]
-        number = self._told[run] + rank + 1
-        self._told = self._told + counts
+        number = self._told[run] + np.arange(1, len(run) + 1) - run.searchsorted(run)
+        self._told = self._told + np.bincount(run, minlength=len(self._seeds))
         while (self._told - self._committed).max() > self._values.shape[1]:
             self._values = np.tile(self._values, 2)  # each number still finds its value
         self._values[run, number % self._values.shape[1]] = values
@@ -117,7 +137,7 @@ class Dialogue:
 
     def runs(self) -> Runs:
         """Return the results so far, with every value told."""
-        return summarize(self._attempt)
+        return summarize(self._attempt.standing)
 
     def _replay(self) -> None:
         with jax.enable_x64(True):
@@ -127,20 +147,23 @@ class Dialogue:
                     return
                 self._states = states
             self._states = self._try(_advance, self._states)
-            while self.done and self._stages[1:] and self._still_running:
+            while self.done and self._stages[1:] and np.any(np.asarray(self._attempt.running)):
                 self._stages = self._stages[1:]
-                handed_over = take_over(self._stages[0], _with_tape(self._attempt, None))
-                self._states = self._try(_advance, handed_over)
-            self._committed = np.asarray(self._states.evaluations)
+                self._states = self._try(_advance, self._call(_take_over, self._states))
+            self._committed = np.asarray(self._attempt.committed)
 
-    def _try(self, program: Callable[..., Any], given: Any) -> State:
-        states, self._attempt = program(self._stages[0], given, self._values, self._told)
-        ledger = self._attempt.ledger
-        running = np.asarray(self._attempt.evaluations) < np.asarray(ledger.limit)
-        asked = np.asarray(ledger.tape.asked) & running[:, None]
-        self._still_running, self._asking_run = running.any(), asked.nonzero()[0]
-        self.question: np.ndarray = np.asarray(ledger.tape.question)[asked]
+    def _try(self, function: Callable[..., Any], given: Any) -> State:
+        states, self._attempt = self._call(function, given, self._values, self._told)
+        asked = np.asarray(self._attempt.asked)
+        self._asking_run = asked.nonzero()[0]
+        self.question: np.ndarray = np.asarray(self._attempt.question)[asked]
         return states
+
+    def _call(self, function: Callable[..., Any], *given: Any) -> Any:
+        arguments, key = (self._stages[0], *given), (function, len(self._stages))
+        if key not in self._programs:
+            self._programs[key] = program_for(function, arguments, hasty=True)
+        return self._programs[key](*arguments)
 
 
 class HostSearch(Dialogue):
@@ -152,10 +175,9 @@ class HostSearch(Dialogue):
 
     def advance(self, *, one_step: bool = False) -> None:
         """Answer one question. If the objective fails midway, the values it gave are kept."""
-        given: list[np.ndarray] = []
+        given: list[float] = []
         try:
-            for values in self._objective.in_parts(self.question):
-                given.append(values)
+            self._objective.collect(self.question, given)
         finally:
             if given:
-                self.answer(np.hstack(given))
+                self.answer(np.array(given))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import jax
 import numpy as np
 
 from jaxmh.engine.state import NEVER, State
@@ -18,14 +19,26 @@ class Runs(NamedTuple):
     history: np.ndarray  # the best value at each of `checkpoints`
 
 
-def summarize(states: State) -> Runs:
-    return Runs(
-        x=np.array(states.best.solution),
-        fun=np.array(states.best.fitness),
-        nfev=np.array(states.evaluations),
-        solved_at=np.asarray(states.ledger.solved_at) % NEVER,
-        history=np.minimum.accumulate(np.asarray(states.ledger.history), axis=1),
+class Standing(NamedTuple):
+    """The part of a state that results are made from."""
+
+    solution: jax.Array
+    fitness: jax.Array
+    evaluations: jax.Array
+    solved_at: jax.Array
+    history: jax.Array
+
+
+def standing(state: State) -> Standing:
+    best, ledger = state.best, state.ledger
+    return Standing(
+        best.solution, best.fitness, state.evaluations, ledger.solved_at, ledger.history
     )
+
+
+def summarize(standings: Standing) -> Runs:
+    x, fun, nfev, solved_at, history = map(np.array, standings)
+    return Runs(x, fun, nfev, solved_at % NEVER, np.minimum.accumulate(history, axis=1))
 
 
 def join(blocks: Sequence[Runs], count: int) -> Runs:

@@ -3,7 +3,7 @@
 import functools
 import math
 import numbers
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import jax
@@ -110,18 +110,17 @@ class PythonObjective(HostObjective):
         self.target = -math.inf if target is None else target
         self.closest: Closest | None = None
 
-    def in_parts(self, solutions: np.ndarray) -> Iterator[Any]:
+    def collect(self, solutions: np.ndarray, values: list[float]) -> None:
         if self.batch is not None and not self.probe.constraints:
-            yield self.sign * self._batch_values(solutions)
+            values.extend((self.sign * self._batch_values(solutions)).tolist())
             return
         outcomes = self.map_points(self.probe, solutions)
         if self.batch is not None:
             outcomes = self._with_batch_values(solutions, list(outcomes))
         can_stop_early = self.batch is None and self.map_points is map
         for x, (value, violation) in zip(solutions, outcomes, strict=True):
-            rank = self._rank(x, value, violation)
-            yield rank
-            if rank <= self.target and can_stop_early:
+            values.append(self._rank(x, value, violation))
+            if values[-1] <= self.target and can_stop_early:
                 return
 
     def _rank(self, x: np.ndarray, value: float | None, violation: float) -> float:
@@ -159,7 +158,7 @@ def real_numbers(values: np.ndarray) -> np.ndarray:
 
 
 def _number(value: Any) -> float:
-    if isinstance(value, float | numbers.Real):
+    if isinstance(value, (float, numbers.Real)):
         return float(value)
     if np.size(value) != 1:
         raise ValueError(

@@ -130,7 +130,9 @@ def _squeezed(calls):
     return jax.tree.map(lambda array: np.asarray(array).squeeze(), calls)
 
 
-def assert_follows(algorithm, reference, branches=(), *, budget=300, seeds=4, bounds=BOUNDS):
+def assert_follows(
+    algorithm, reference, branches=(), *, budget=300, seeds=4, bounds=BOUNDS, tolerance=1e-6
+):
     """Check runs of `algorithm` against `reference`, which must reach all the `branches`."""
     rules = _Logged(
         algorithm=algorithm,
@@ -155,6 +157,6 @@ def assert_follows(algorithm, reference, branches=(), *, budget=300, seeds=4, bo
         first = points[: len(state.population.position)]
         shadow = Shadow(first, bounds, budget, _squeezed(first_draws), step_draws)
         reference(shadow)
-        np.testing.assert_allclose(points, shadow.points, rtol=1e-6, atol=1e-6)
+        np.testing.assert_allclose(points, shadow.points, rtol=tolerance, atol=tolerance)
         reached |= shadow.branches
     assert reached >= set(branches)

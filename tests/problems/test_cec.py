@@ -40,9 +40,8 @@ def test_values_match_minionpy_at_random_points(suite, dim):
 @pytest.mark.parametrize(("suite", "dim"), SIZES)
 def test_values_match_the_organisers_code(suite, dim, reference):
     with np.load(reference / suite / f"golden_d{dim}.npz") as golden:
-        table = {
-            n: rest for n, *rest in zip(*map(golden.get, ("fid", "x", "f", "kind")), strict=True)
-        }
+        rows = zip(golden["x"], golden["f"], golden["kind"], strict=True)
+        table = dict(zip(golden["fid"], rows, strict=True))
     for number in NUMBERS[suite](dim):
         x, expected, kind = table[number]
         problem = getattr(jaxmh, suite)(number, dim)

@@ -1,0 +1,37 @@
+import warnings
+
+import numpy as np
+import pytest
+
+import jaxmh
+
+with warnings.catch_warnings(action="ignore"):
+    import cma
+
+DIM, RUNS = 8, 7
+FUNCTIONS = {
+    "sphere": lambda x: ((x - 1) ** 2).sum(-1),
+    "ellipsoid": lambda x: (x - 1) ** 2 @ np.geomspace(1, 1e6, DIM),
+    "rosenbrock": lambda x: (100 * (x[:, 1:] - x[:, :-1] ** 2) ** 2 + (x[:, :-1] - 1) ** 2).sum(-1),
+}
+
+
+def evaluations_of_the_cma_package(fun, seed):
+    start = np.random.default_rng(seed).uniform(-5, 5, DIM)
+    search = cma.CMAEvolutionStrategy(start, 3, {"bounds": [-5, 5], "seed": seed, "verbose": -9})
+    while search.best.f > 1e-8 and not search.stop():
+        x = search.ask()
+        search.tell(x, fun(np.array(x)).tolist())
+    return search.countevals if search.best.f <= 1e-8 else np.inf
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_it_needs_about_as_many_evaluations_as_the_cma_package(name):
+    fun = FUNCTIONS[name]
+    ours = jaxmh.minimize(
+        fun, [(-5, 5)] * DIM, algorithm="cma-es", runs=RUNS, target=1e-8, vectorized=True
+    )
+    theirs = [evaluations_of_the_cma_package(fun, seed) for seed in range(1, RUNS + 1)]
+    print(name, np.median(ours.runs.nfev), np.median(theirs))
+    assert (ours.runs.fun <= 1e-8).all()
+    assert np.median(ours.runs.nfev) == pytest.approx(np.median(theirs), rel=0.25)
