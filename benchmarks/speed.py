@@ -2,11 +2,10 @@
 
 import argparse
 import contextlib
-import functools
 import importlib.util
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import jax
@@ -18,20 +17,26 @@ from tqdm import tqdm
 import jaxmh
 from benchmarks import peers
 from benchmarks.cec2017 import PAPER
+from benchmarks.suites import suite
 from jaxmh.engine import in_parallel
 from jaxmh.problems import cec2017_numbers
 
 RUNS = 30
 RASTRIGIN = 5
 CELLS_AT_ONCE = 12  # compiled on every core, then timed on one
-MINIONPY_NAMES = {"de": "Differential_Evolution"}
+MINIONPY_NAMES = {
+    "de": "Differential_Evolution",
+    "l-shade": "LSHADE",
+    "jso": "jSO",
+    "l-srtde": "LSRTDE",
+}
 
-problem = functools.cache(jaxmh.cec2017)
+Problems = Mapping[int, jaxmh.Problem]
 
 
-def ours(algorithm: str, number: int, budget: int) -> peers.Job:
+def ours(algorithm: str, problem: jaxmh.Problem, budget: int) -> peers.Job:
     def job() -> int:
-        result = jaxmh.minimize(problem(number), algorithm=algorithm, budget=budget, runs=RUNS)
+        result = jaxmh.minimize(problem, algorithm=algorithm, budget=budget, runs=RUNS)
         return int(result.runs.nfev.sum())
 
     return job
@@ -81,11 +86,11 @@ def compile_seconds(job: peers.Job) -> float:
     return times[0] - times[1]
 
 
-def suite_table(cells: list[tuple[str, int]], budget: int) -> pd.DataFrame:
+def suite_table(cells: list[tuple[str, int]], problems: Problems, budget: int) -> pd.DataFrame:
     """A row per algorithm. Each is compared on the functions that it ran."""
 
     def first_call(cell: tuple[str, int]) -> tuple[tuple[str, int], float]:
-        return cell, compile_seconds(ours(*cell, 1000))
+        return cell, compile_seconds(ours(cell[0], problems[cell[1]], 1))
 
     compiled: dict[tuple[str, int], float] = {}
     timed, rivals = {}, {}
@@ -94,7 +99,7 @@ def suite_table(cells: list[tuple[str, int]], budget: int) -> pd.DataFrame:
         compiled.update(in_parallel(first_call, group))
         with cores(1):
             for algorithm, number in group:
-                timed[algorithm, number] = microseconds(ours(algorithm, number, budget))
+                timed[algorithm, number] = microseconds(ours(algorithm, problems[number], budget))
                 if algorithm in MINIONPY_NAMES and installed("minionpy"):
                     job = peers.minionpy(MINIONPY_NAMES[algorithm], number, budget)
                     rivals[algorithm, number] = microseconds(job)
@@ -127,7 +132,8 @@ def rastrigin_table(budget: int) -> pd.DataFrame:
     ]
     rows = []
     for algorithm, peer, make_job in contests:
-        own, theirs, compiling = microseconds(ours(algorithm, RASTRIGIN, budget), 5), np.nan, np.nan
+        own = microseconds(ours(algorithm, jaxmh.cec2017(RASTRIGIN), budget), 5)
+        theirs = compiling = np.nan
         if installed(peer):
             job = make_job()
             compiling = compile_seconds(job) if peer == "evosax" else 0
@@ -141,10 +147,11 @@ def scaling_table(numbers: list[int], budget: int) -> pd.DataFrame:
     counts = sorted({1, 2, joblib.cpu_count()})
     times = pd.DataFrame(0.0, pd.Index(counts, name="cores"), numbers)
     for number in numbers:
+        problem = jaxmh.cec2017(number)
+        ours("de", problem, 1000)()  # compiled again if it has left the cache
         for count in counts:
-            ours("de", number, 1000)()  # compiled again if it has left the cache
             with cores(count):
-                times.loc[count, number] = microseconds(ours("de", number, budget))
+                times.loc[count, number] = microseconds(ours("de", problem, budget))
     mean = times.mean(axis=1)
     return pd.DataFrame({"µs": mean, "speed-up": mean[1] / mean})
 
@@ -159,6 +166,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     add("--algorithms", help="time these on every function (default: the ECPO paper's nine)")
     add("--functions", help="official numbers, such as 1,5 (default: all 29)")
     add("--budget", type=int, default=9000, help="evaluations per timed run (default: 9000)")
+    add("--one-program", action="store_true", help="compile the suite once per algorithm")
     arguments = parser.parse_args(argv)
 
     numbers = (
@@ -166,6 +174,11 @@ def main(argv: Sequence[str] | None = None) -> None:
     )
     names = (arguments.algorithms or PAPER["algorithms"][0]).split(",")  # type: ignore[index]
     cells = [(name, number) for number in numbers for name in dict.fromkeys(["de", *names])]
+    if arguments.one_program:
+        problems = suite("cec2017", 30)
+        cells.sort(key=lambda cell: ["de", *names].index(cell[0]))
+    else:
+        problems = {number: jaxmh.cec2017(number) for number in numbers}
     if not arguments.algorithms:
         others = (jaxmh.algorithms.resolve(name) for name in jaxmh.algorithms.names())
         cells += [(a.name, numbers[0]) for a in others if not a.binary and a.name not in names]
@@ -176,7 +189,9 @@ def main(argv: Sequence[str] | None = None) -> None:
         print(f"Not installed: {', '.join(missing)}. Add them with: pip install '.[peers]'")
     if not hasattr(os, "sched_setaffinity"):
         print("This system cannot confine a process to one core, so jaxmh uses them all.")
-    show("CEC2017, one CPU core", suite_table(cells, arguments.budget))
+    show("CEC2017, one CPU core", suite_table(cells, problems, arguments.budget))
+    if arguments.algorithms:
+        return
     with cores(1):
         show("Rotated Rastrigin, one CPU core", rastrigin_table(3 * arguments.budget))
     if device.platform == "cpu" and joblib.cpu_count() > 1 and hasattr(os, "sched_setaffinity"):

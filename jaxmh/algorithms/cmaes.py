@@ -58,11 +58,8 @@ class CMAES(Algorithm):
     _batches: int = static(1)  # in a step
 
     def stages(self, space: Space, *, narrowing: bool) -> tuple[Self, ...]:
-        return (
-            dataclasses.replace(
-                self, _batches=1 if narrowing else min(_HOST_BATCHES, 1 << self.doublings)
-            ),
-        )
+        batches = 1 if narrowing else min(_HOST_BATCHES, 1 << self.doublings)
+        return (dataclasses.replace(self, _batches=batches),)
 
     def batch_size(self, dim: int) -> int:
         if dim > MAX_DIM:
@@ -90,13 +87,14 @@ class CMAES(Algorithm):
         (batch, dim), before = state.population.position.shape, state.evaluations
         own = jax.random.wrap_key_data(state.memory.key, impl=jax.random.key_impl(key))
         key_sample, key_restart = jax.random.split(own)
-        z = jax.vmap(
-            lambda number: draws.normal(jax.random.fold_in(key_sample, number), (batch, dim))
-        )(before // batch + jnp.arange(self._batches)).reshape(-1, dim)
+
+        def draw(number: jax.Array) -> jax.Array:
+            return draws.normal(jax.random.fold_in(key_sample, number), (batch, dim))
+
+        z = jax.vmap(draw)(before // batch + jnp.arange(self._batches)).reshape(-1, dim)
         x = state.lower + (state.upper - state.lower) * fold(mean + step * z @ root.T)
-        state, trial = evaluate(
-            state, x, jnp.arange(len(x)) < generation.size if len(x) > batch else None
-        )
+        wanted = jnp.arange(len(x)) < generation.size if self._batches > 1 else None
+        state, trial = evaluate(state, x, wanted)
 
         write = jax.lax.dynamic_update_slice_in_dim
         generation = generation._replace(
@@ -104,12 +102,11 @@ class CMAES(Algorithm):
             fitness=write(generation.fitness, trial.fitness, generation.filled, 0),
             filled=generation.filled + (state.evaluations - before).astype(jnp.int32),
         )
+        key_restart = jax.random.fold_in(key_restart, state.evaluations // batch)
         # Under vmap a loop of at most one turn is skipped when no run needs it, unlike a cond.
         strategy = jax.lax.while_loop(
             lambda strategy: strategy.generation.filled >= strategy.generation.size,
-            lambda strategy: self._learn(
-                jax.random.fold_in(key_restart, state.evaluations // batch), strategy
-            ),
+            lambda strategy: self._learn(key_restart, strategy),
             state.memory._replace(generation=generation),
         )
         population = Population(trial.position[:batch], trial.fitness[:batch])

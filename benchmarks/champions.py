@@ -1,0 +1,88 @@
+"""`auto`, jSO and L-SRTDE against the published winners of CEC2017, and against each other."""
+
+import argparse
+from collections.abc import Sequence
+from importlib import resources
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+import jaxmh
+from benchmarks.scores import three_digits, wins_ties_losses
+from benchmarks.suites import suite
+from jaxmh.cli.main import launch
+from jaxmh.engine import SOLVED_ERROR
+
+# The competitions' budgets.
+CONTESTS = {
+    "cec2017-30": 300_000,
+    "cec2017-10": 100_000,
+    "cec2017-50": 500_000,
+    "cec2022-10": 200_000,
+    "cec2022-20": 1_000_000,
+}
+ALPHA = 0.01
+
+
+def errors(contest: str, arguments: argparse.Namespace) -> pd.DataFrame:
+    """Return the mean, deviation and count of the errors, by algorithm and function."""
+    name, dim = contest.split("-")
+    study = jaxmh.Study(
+        arguments.algorithms,
+        suite(name, int(dim)).values(),
+        arguments.runs,
+        CONTESTS[contest],
+        arguments.seed,
+        f"{arguments.out}/{contest}",
+    )
+    runs = study.run(progress=True).runs
+    runs["function"] = runs["problem"].str.rpartition("-f")[2].astype(int)
+    runs["error"] = runs["error"].where(runs["error"] >= SOLVED_ERROR, 0)
+    return runs.groupby(["algorithm", "function"])["error"].agg(["mean", "std", "count"])
+
+
+def beside_the_winners(ours: pd.DataFrame) -> None:
+    path = resources.files("benchmarks") / "published" / "cec2017_winners_d30.csv"
+    winners = pd.read_csv(str(path), index_col=["algorithm", "function"])
+    published, means = winners["mean"].unstack(0), ours["mean"].unstack(0)
+    print(means.join(published.add_suffix(" (published)")).to_string(float_format="{:.3g}".format))
+    for name in means:
+        print(f"{name}, wins / ties / losses:", wins_ties_losses(means[name], published).to_dict())
+    for name in published.columns[published.columns.str.lower().isin(means.columns)]:
+        theirs = winners.loc[name]
+        own = ours.loc[name.lower()].loc[theirs.index]
+        welch = stats.ttest_ind_from_stats(
+            *own.to_numpy().T, theirs["mean"], theirs["std"], theirs["runs"], equal_var=False
+        )
+        differs = (welch.pvalue < ALPHA) & (
+            three_digits(own["mean"]) != three_digits(theirs["mean"])
+        )
+        print(
+            f"{name} agrees with its authors' on {np.sum(~differs)} of {len(differs)} functions; "
+            f"it differs on {theirs.index[differs].tolist()}"
+        )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    for contest in arguments.contests:
+        found = errors(contest, arguments)
+        ranks = three_digits(found["mean"]).unstack(0).rank(axis=1).mean()
+        print(f"{contest}, mean ranks:", ranks.round(2).to_dict())
+        if contest == "cec2017-30":
+            beside_the_winners(found)
+    return 0
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser("python -m benchmarks.champions", description=__doc__)
+    parser.add_argument("--contests", nargs="+", choices=CONTESTS, default=CONTESTS)
+    parser.add_argument("--algorithms", nargs="+", default=["auto", "jso", "l-srtde"])
+    parser.add_argument("--runs", type=int, default=25)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--out", default="results/champions")
+    return launch(run, parser.parse_args(argv))
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

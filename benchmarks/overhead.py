@@ -1,0 +1,53 @@
+"""What `minimize` adds to each call of a cheap NumPy function, beside SciPy's DE."""
+
+import functools
+import subprocess
+import sys
+import time
+import timeit
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import differential_evolution
+
+import jaxmh
+from benchmarks.speed import microseconds, show
+
+FIRST_CALL = "import jaxmh; jaxmh.minimize(lambda x: x @ x, [(-5, 5)] * 10, budget=10_000)"
+
+
+def rastrigin(x: np.ndarray) -> float:
+    return (x * x - 10 * np.cos(2 * np.pi * x) + 10).sum()
+
+
+def scipy_job(bounds: list[tuple[int, int]], budget: int) -> int:
+    steps = budget // (15 * len(bounds))
+    return differential_evolution(rastrigin, bounds, maxiter=steps, polish=False, rng=0).nfev
+
+
+def our_job(algorithm: str, bounds: list[tuple[int, int]], budget: int) -> int:
+    return jaxmh.minimize(rastrigin, bounds, algorithm=algorithm, budget=budget).nfev
+
+
+def overheads(dim: int, budget: int) -> dict[str, float]:
+    bounds = [(-4, 6)] * dim
+    own_time = min(timeit.repeat(functools.partial(rastrigin, np.ones(dim)), number=1000)) * 1e3
+    jobs = {"SciPy": functools.partial(scipy_job, bounds, min(budget, 10_000))}
+    jobs |= {name: functools.partial(our_job, name, bounds, budget) for name in ("auto", "de")}
+    return {name: microseconds(job) - own_time for name, job in jobs.items()}
+
+
+def main() -> None:
+    began = time.perf_counter()
+    subprocess.run([sys.executable, "-c", FIRST_CALL], check=True)
+    print(f"A new process, its imports and a first call: {time.perf_counter() - began:.1f} s")
+    sizes = [(2, 2000), (2, 20_000), (10, 2000), (10, 100_000), (30, 30_000)]
+    index = pd.MultiIndex.from_tuples(sizes, names=["dim", "budget"])
+    show(
+        "µs per evaluation, less the function's",
+        pd.DataFrame([overheads(*s) for s in sizes], index),
+    )
+
+
+if __name__ == "__main__":
+    main()

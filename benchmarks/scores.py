@@ -1,0 +1,17 @@
+"""Comparing errors as the CEC competitions do."""
+
+import numpy as np
+import pandas as pd
+
+from jaxmh.engine import SOLVED_ERROR
+
+
+def three_digits(errors: pd.Series) -> pd.Series:
+    """Round errors so that those below 1e-8, or equal to three digits, tie."""
+    return errors.clip(lower=SOLVED_ERROR).map(lambda error: float(f"{error:.3g}"))
+
+
+def wins_ties_losses(own: pd.Series, rivals: pd.DataFrame) -> pd.Series:
+    """Count, for each rival, the functions on which `own` is lower, equal and higher."""
+    signs = np.sign(rivals.apply(three_digits).sub(three_digits(own), axis=0))
+    return signs.apply(lambda column: " / ".join(str((column == s).sum()) for s in (1, 0, -1)))
