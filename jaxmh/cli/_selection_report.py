@@ -109,9 +109,9 @@ def describe(summary: dict[str, Any]) -> str:
     verdict = _VERDICTS[summary["verdict"]].format(baseline=summary["baseline"])
     search = (
         f"The search ({summary['algorithm']}, {summary['evaluations']:,} subsets) scored its own "
-        f"subset {summary['search_score']:.3f}. That is optimistic: quote the held-out score."
+        f"subset {summary['search_score']:.3f}, which is optimistic."
     )
-    return "\n".join([*lines, "", *textwrap.wrap(verdict, 100), *textwrap.wrap(search, 100)])
+    return "\n".join([*lines, "", *textwrap.wrap(verdict, 100), search])
 
 
 def _about_the_table(summary: dict[str, Any]) -> list[str]:

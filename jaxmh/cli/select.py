@@ -2,10 +2,12 @@
 
 import argparse
 import json
+import sys
 from pathlib import Path
 from typing import Any
 
 _MODELS = ("knn", "bayes", "qda", "tree", "linear", "svm")
+_LEAST = {"max_features": 1, "budget": 1, "max_rows": 10, "folds": 2, "seed": 0}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -47,7 +49,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from jaxmh.cli import _selection_files as files
     from jaxmh.cli._selection_report import describe, figures
+    from jaxmh.engine.messages import whole_number
 
+    for option, least in _LEAST.items():
+        if (value := getattr(arguments, option)) is not None:
+            whole_number(f"--{option.replace('_', '-')}", value, least, 2**31)
     files.check_outputs(arguments.file, arguments.out, arguments.plot, arguments.force)
     table = files.read_input(arguments)
 
@@ -76,7 +82,9 @@ def run(arguments: argparse.Namespace) -> int:
         max_rows=arguments.max_rows,
         random_state=arguments.seed,
     )
-    assessment = assess(selector, table.X, y, groups=table.groups, cv=arguments.folds)
+    assessment = assess(
+        selector, table.X, y, groups=table.groups, cv=arguments.folds, progress=sys.stderr.isatty()
+    )
 
     summary = figures(assessment, table, arguments.model)
     print(json.dumps(summary, indent=2) if arguments.json else describe(summary))

@@ -11,6 +11,7 @@ import pandas as pd
 from sklearn import clone
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.utils import check_random_state
+from tqdm.auto import tqdm
 
 from jaxmh.engine import in_parallel
 from jaxmh.selection.problem import names_rows
@@ -65,7 +66,13 @@ class Assessment:
 
 
 def assess(
-    selector: FeatureSelector, X: Any, y: Any, *, groups: Any = None, cv: Any = 5
+    selector: FeatureSelector,
+    X: Any,
+    y: Any,
+    *,
+    groups: Any = None,
+    cv: Any = 5,
+    progress: bool = False,
 ) -> Assessment:
     """Repeat the whole selection inside each of `cv` folds, and score it on the rest.
 
@@ -77,6 +84,8 @@ def assess(
         As in `FeatureSelector.fit`. Without groups, identical rows stay together wherever there
         are too many possible rows for them to be identical by chance.
     cv : int, splitter or iterable of (train, test) row numbers, default 5
+    progress : bool, default False
+        Show a bar, once the searches have taken a few seconds.
     """
     if names_rows(selector.cv):
         raise ValueError("The selector's cv lists rows, so it cannot be nested. Use a splitter.")
@@ -105,7 +114,9 @@ def assess(
 
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", SelectionWarning)  # the selector's attributes tell
-        fitted = dict(in_parallel(fit, reversed(range(len(splits) + 1))))
+        searches = range(len(splits), -1, -1)  # the longest first
+        bar = {"unit": " searches", "delay": 3, "leave": False, "disable": not progress}
+        fitted = dict(iter(tqdm(in_parallel(fit, searches), total=len(searches), **bar)))
     masks = np.zeros((len(splits), len(usable)), bool)
     masks[:, usable] = [fitted[fold].support_ for fold in range(len(splits))]
     scores = [

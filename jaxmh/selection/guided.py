@@ -1,10 +1,11 @@
 """The default search: a forest's ranking is the prior, which a wrapper search may overrule.
 
-A plain wrapper search fits the noise of its own folds. Here each column has a cost that grows
-with its place in the ranking and shrinks with the number of rows, so that it takes real
-evidence to drop a high column or to add a low one.
+A plain wrapper search fits the noise of its own folds. This one starts from a prefix of the
+ranking and climbs a smoothed score, less costs for size and for overruling the ranking. The
+latter shrink as the rows grow, so that it takes real evidence to add a low column.
 """
 
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import jax
@@ -27,11 +28,13 @@ _FEW_COLUMNS = 9  # up to here, every subset is tried
 _PREFIXES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 25, 32, 50, 64, 100, 160, 256)
 _FOLDS, _REPEATS = 5, 3
 _TEST_ROWS = 100  # of each fold, or a twenty-fifth of a longer table
-_BUDGET, _HOST_BUDGET = 800, 300
+_BUDGET, _HOST_BUDGET = 1000, 300
 
-# With n rows' worth of evidence, a score's noise is of the order of 1 / sqrt(n).
+_DOUBLING_COST = 0.005  # twice the columns must gain half a point
+# With n rows' worth of evidence, a score's noise is of the order of 1 / sqrt(n). Many candidates
+# offer more noise to fit, so the next two costs grow to these values with the shortlist.
 _RANK_COST = 0.025  # times that noise, for each factor of e in a column's place
-_SIZE_COST = 0.04  # over n, for each column of a full shortlist; less in a narrower table
+_COLUMN_COST = 0.04  # over n, for each column
 _SHARPNESS = 10  # a prefix's weight falls by e for each tenth of the noise that it trails by
 
 
@@ -54,12 +57,27 @@ class _Bits(Space):
         return jnp.zeros(self.dim, bool)
 
 
+class _Costs(NamedTuple):
+    """What a subset pays, in units of the score."""
+
+    columns: np.ndarray  # for each candidate
+    doubling: float  # for each doubling of their number
+
+    def __call__(self, bits: np.ndarray) -> np.ndarray:
+        return bits @ self.columns + self.doubling * np.log2(np.maximum(bits.sum(axis=1), 1))
+
+
+@dataclass
 class _Objective(HostObjective):
     """Costs minus score, over a table of the candidates followed by the required columns."""
 
-    def __init__(self, scorer: SubsetScorer, candidates: int, room: int) -> None:
-        self.scorer, self.candidates, self.room = scorer, candidates, room
-        self.costs = np.zeros(candidates)
+    scorer: SubsetScorer
+    costs: _Costs
+    room: int
+
+    @property
+    def candidates(self) -> int:
+        return len(self.costs.columns)
 
     def masks(self, bits: np.ndarray) -> np.ndarray:
         masks = np.ones((len(bits), self.scorer.n_features), bool)
@@ -67,11 +85,10 @@ class _Objective(HostObjective):
         return masks
 
     def __call__(self, solutions: np.ndarray) -> np.ndarray:
-        bits, values = solutions[:, : self.candidates], np.full(len(solutions), np.nan)
+        bits, values = solutions[:, : self.candidates], np.full(len(solutions), np.inf)
         fits = bits.sum(axis=1) <= self.room
-        if fits.any():
-            values[fits] = bits[fits] @ self.costs - self.scorer(self.masks(bits[fits]))
-        return values
+        values[fits] = self.costs(bits[fits]) - self.scorer(self.masks(bits[fits]))
+        return np.where(np.isnan(values), np.inf, values)
 
 
 def guided_search(
@@ -94,28 +111,24 @@ def guided_search(
     columns = np.concatenate([candidates, np.flatnonzero(required)])
     shortlist = task.columns(columns)
     plain, searched = _scorers(shortlist, cv, smooth, random)
-    objective = _Objective(searched, len(candidates), min(cap - required.sum(), len(candidates)))
     budget = budget or (_BUDGET if searched.on_device else _HOST_BUDGET)
+    room = min(cap - required.sum(), len(candidates))
+    lengths = np.unique(np.minimum(_PREFIXES, room))[: max(budget // 2, 1)]
+    prefixes = np.arange(len(candidates)) < lengths[:, None]
 
-    lengths = np.unique(np.minimum(_PREFIXES, objective.room))[: max(budget // 2, 1)]
-    prefixes = np.arange(_SHORTLIST) < lengths[:, None]
-    size_cost = size_weight / (1 - size_weight) / len(required)
-    objective.costs, length = _costs(shortlist, objective, prefixes, size_cost)
-    best, name, evaluations = (
-        prefixes[np.nan_to_num(objective(prefixes), nan=np.inf).argmin()],
-        "prefix",
-        len(lengths),
-    )
+    asked = np.full(len(candidates), size_weight / (1 - size_weight) / len(required))
+    objective = _Objective(searched, _Costs(asked, 0), room)
+    objective.costs, length = _calibrated(shortlist, objective, prefixes)
+    values = objective(prefixes)
+    best, name, evaluations = prefixes[values.argmin()], "prefix", len(lengths)
 
-    if objective.room and budget > len(lengths):
+    if room and budget > len(lengths):
         algorithm, dim, allowed = _choose(objective, length, budget - len(lengths))
         problem = Problem.of(objective, _Bits(lower=np.zeros(dim), upper=np.ones(dim)), "guided")
         seed = random.randint(2**31)
         found = minimize(problem, algorithm=algorithm, budget=allowed, seed=seed, runs=runs)
-        if found.fun < np.nan_to_num(objective(best[None])[0], nan=np.inf):
-            best = found.x
-        name = algorithm.name
-        evaluations += min(int(found.runs.nfev.sum()), 2 ** len(candidates))
+        best, name = found.x if found.fun < values.min() else best, algorithm.name
+        evaluations = min(evaluations + int(found.runs.nfev.sum()), 2 ** len(candidates))
 
     (chosen,) = objective.masks(best[None])
     mask = np.isin(np.arange(len(required)), columns[chosen])
@@ -126,19 +139,21 @@ def _scorers(
     task: Task, cv: Any, smooth: bool, random: np.random.RandomState
 ) -> tuple[SubsetScorer, SubsetScorer]:
     """Return the scorer of the task's own score, and the one to search with."""
-    plain = task.scorer(
+    splits = repeated = (
         _thinned_folds(task, random) if cv is None else draw_splits(task, cv, random)
     )
-    if not plain.on_device:
-        return plain, plain
-    splits = plain.splits
     if cv is None:
-        splits = splits + [s for _ in range(_REPEATS - 1) for s in _thinned_folds(task, random)]
+        repeated = splits + [s for _ in range(_REPEATS - 1) for s in _thinned_folds(task, random)]
     classes, scoring = task.target.classes, task.scoring
     if smooth and classes is not None:
         scoring = BalancedMargin("balanced_margin", len(classes))
-    # One subset is quicker to score in scikit-learn than a second kernel is to compile.
-    return task.scorer(splits, kernels=False), task.scorer(splits, scoring=scoring)
+    searched = task.scorer(repeated, scoring=scoring)
+    if not searched.on_device:  # too slow for repeats, and it may have no probabilities
+        searched = task.scorer(splits)
+    elif scoring is not task.scoring:
+        # One subset is quicker to score in scikit-learn than a second kernel is to compile.
+        return task.scorer(repeated, kernels=False), searched
+    return searched, searched
 
 
 def _thinned_folds(task: Task, random: np.random.RandomState) -> list[Split]:
@@ -152,29 +167,31 @@ def _thinned_folds(task: Task, random: np.random.RandomState) -> list[Split]:
     ]
 
 
-def _costs(
-    task: Task, objective: _Objective, prefixes: np.ndarray, size_cost: float
-) -> tuple[np.ndarray, int]:
-    """Return each candidate's cost, and the length of the prefix that the costs favour."""
+def _calibrated(task: Task, objective: _Objective, prefixes: np.ndarray) -> tuple[_Costs, int]:
+    """Add costs that suit the score's noise. Return them, and the prefix length they favour."""
     scores = objective.scorer(objective.masks(prefixes))
-    lengths, scored = np.maximum(prefixes.sum(axis=1), 1), np.isfinite(scores)
+    scored = np.isfinite(scores)
     if not scored.any():
-        return np.full(objective.candidates, size_cost), 1
-    scores, lengths = scores[scored], lengths[scored]
+        return objective.costs, 1
+    scores, prefixes = scores[scored], prefixes[scored]
 
     tested = np.unique(np.concatenate([test for _, test in objective.scorer.splits]))
     _, counts = np.unique(task.strata[tested], return_counts=True)
     evidence = len(counts) ** 2 / (1 / counts).sum()  # rows, if the classes were balanced
     unitless = isinstance(task.scoring, str) and not task.scoring.startswith("neg_")
     unit = 1.0 if unitless else abs(scores).max() or 1.0
-    noise = unit / np.sqrt(evidence)
-    size_cost += unit * _SIZE_COST / evidence * objective.candidates / _SHORTLIST
+    noise, crowding = unit / np.sqrt(evidence), objective.candidates / _SHORTLIST
+    costs = _Costs(
+        objective.costs.columns + crowding * _COLUMN_COST * unit / evidence, _DOUBLING_COST * unit
+    )
 
-    net = scores - size_cost * lengths
+    net = scores - costs(prefixes)
     weights = np.exp(_SHARPNESS * (net - net.max()) / noise)
-    length = np.exp(np.average(np.log(lengths), weights=weights))
-    places = np.arange(1, objective.candidates + 1)
-    return size_cost + _RANK_COST * noise * np.log(places / (length + 0.5)), round(length)
+    length = np.exp(np.average(np.log(np.maximum(prefixes.sum(axis=1), 1)), weights=weights))
+    # A column ahead of that length earns a bonus, and one behind it pays.
+    places = np.log(np.arange(1, objective.candidates + 1) / (length + 0.5))
+    ranked = costs.columns + crowding * _RANK_COST * noise * places
+    return costs._replace(columns=ranked), round(length)
 
 
 def _choose(objective: _Objective, length: int, budget: int) -> tuple[Algorithm, int, int]:

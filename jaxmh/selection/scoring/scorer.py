@@ -41,6 +41,9 @@ class SubsetScorer:
         Remember scores, in at most 128 MB.
     groups : array-like of shape (rows,), optional
         Rows of one group never stand on both sides of a split.
+    kernels : bool, default True
+        False leaves everything to scikit-learn, which is quicker for a few subsets, since
+        nothing is compiled.
 
     Attributes
     ----------
@@ -77,6 +80,7 @@ class SubsetScorer:
         cache: bool = True,
         *,
         groups: Any = None,
+        kernels: bool = True,
     ) -> None:
         estimator = KNeighborsClassifier(5) if estimator is None else estimator
         regression = _is_regression(estimator)
@@ -92,7 +96,7 @@ class SubsetScorer:
             splits = [split for split in splits if metric.is_defined(target.values[split[1]])]
             if not splits:
                 raise ValueError(f"The test parts of cv are too small for scoring={scoring!r}.")
-        kernel = metric and find_kernel(estimator, metric, values, scale)
+        kernel = find_kernel(estimator, metric, values, scale) if kernels and metric else None
 
         self.n_features = int(self._source[-1]) + 1
         self.classes = target.classes
