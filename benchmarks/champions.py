@@ -6,10 +6,9 @@ from importlib import resources
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 import jaxmh
-from benchmarks.scores import three_digits, wins_ties_losses
+from benchmarks.scores import beyond_chance, three_digits, wins_ties_losses
 from benchmarks.suites import suite
 from jaxmh.cli.main import launch
 from jaxmh.engine import SOLVED_ERROR
@@ -22,7 +21,6 @@ CONTESTS = {
     "cec2022-10": 200_000,
     "cec2022-20": 1_000_000,
 }
-ALPHA = 0.01
 
 
 def errors(contest: str, arguments: argparse.Namespace) -> pd.DataFrame:
@@ -52,12 +50,8 @@ def beside_the_winners(ours: pd.DataFrame) -> None:
     for name in published.columns[published.columns.str.lower().isin(means.columns)]:
         theirs = winners.loc[name]
         own = ours.loc[name.lower()].loc[theirs.index]
-        welch = stats.ttest_ind_from_stats(
-            *own.to_numpy().T, theirs["mean"], theirs["std"], theirs["runs"], equal_var=False
-        )
-        differs = (welch.pvalue < ALPHA) & (
-            three_digits(own["mean"]) != three_digits(theirs["mean"])
-        )
+        gap = three_digits(own["mean"]) - three_digits(theirs["mean"])
+        differs = beyond_chance(gap, own["std"], own["count"], theirs["std"], theirs["runs"])
         print(
             f"{name} agrees with its authors' on {np.sum(~differs)} of {len(differs)} functions; "
             f"it differs on {theirs.index[differs].tolist()}"

@@ -6,13 +6,12 @@ from importlib import resources
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
+from benchmarks.scores import beyond_chance
 from jaxmh.studies import Results
 
 PAPER_RUNS = 30
 MISPRINTED = 4  # the paper's row for this function holds a second set of Rastrigin results
-ALPHA = 0.01
 
 
 def published() -> pd.DataFrame:
@@ -32,16 +31,15 @@ def side_by_side(runs: pd.DataFrame) -> pd.DataFrame:
     )
     cells = cells.reset_index()
     cells["family"] = cells["algorithm"].str.partition("(")[0]
-    cells = cells.join(published(), ["family", "function"], "inner", rsuffix="_paper")
+    cells = cells.join(published().add_suffix("_paper"), ["family", "function"], "inner")
 
     # An error that the paper's digits cannot tell from zero counts as their last half unit.
-    floored = cells[["mean", "mean_paper"]].clip(lower=cells["rounding"], axis=0)
+    floored = cells[["mean", "mean_paper"]].clip(lower=cells["rounding_paper"], axis=0)
     cells["log_ratio"] = np.log10(floored["mean"] / floored["mean_paper"])
-    gap = ((cells["mean"] - cells["mean_paper"]).abs() - cells["rounding"]).clip(lower=0)
-    welch = stats.ttest_ind_from_stats(
-        gap, cells["std"], cells["count"], 0, cells["std_paper"], PAPER_RUNS, equal_var=False
+    gap = ((cells["mean"] - cells["mean_paper"]).abs() - cells["rounding_paper"]).clip(lower=0)
+    cells["differs"] = beyond_chance(
+        gap, cells["std"], cells["count"], cells["std_paper"], PAPER_RUNS
     )
-    cells["differs"] = (gap > 0) & (welch.pvalue < ALPHA)
     return cells
 
 

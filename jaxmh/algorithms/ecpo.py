@@ -26,7 +26,7 @@ class ECPO(Algorithm):
     """
 
     population_size: int = static(30, low=2)
-    moves: str = static("paper", choices=("code", "paper"))
+    moves: str = static("code", choices=("code", "paper"))
     memory: str = static("individual", choices=("individual", "global"))
     greedy: bool = True
     vertical: str = static("single", choices=("single", "pairs"))

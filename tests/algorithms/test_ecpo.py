@@ -4,12 +4,12 @@ from tests.algorithms.shadow import assert_follows
 
 
 def test_a_step_is_a_remembered_move_then_horizontal_then_vertical_crossover():
-    settings = {"moves": "paper", "memory": "individual", "greedy": True}
+    settings = {"moves": "code", "memory": "individual", "greedy": True}
 
     def reference(run):
         move = first_moves(run)
         for t, drawn in run.steps():
             crisscross_step(run, parrot_step(run, t, drawn, move, **settings), "single")
 
-    algorithm = ECPO(population_size=6, vertical="single", **settings)
+    algorithm = ECPO(population_size=6)
     assert_follows(algorithm, reference, MOVES | {"keep", "tie"})
