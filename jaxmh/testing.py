@@ -47,7 +47,7 @@ def check_algorithm(
 ) -> None:
     """Raise an AssertionError that names the first rule which `algorithm` breaks.
 
-    It must keep its state's shapes and types, trace with any value of its numeric fields,
+    It must keep its state's shapes and types, compile once for all values of numeric fields,
     spend exactly its budget, stay in the box, survive NaN, repeat itself for the same seed,
     act the same through ask/tell as in the compiled loop, and beat random search on a shifted
     bowl (a binary algorithm: on finding a hidden mask).
@@ -66,6 +66,7 @@ def check_algorithm(
     contract.stable_state()
     contract.budget_bounds_and_ask_tell()
     contract.repeatable()
+    contract.compiles_once()
     contract.survives_nan()
     if converges:
         contract.beats_random_search()
@@ -133,6 +134,22 @@ class _Contract:
     def repeatable(self) -> None:
         first, again = (self.run(self.bowl, 500, seed=1) for _ in range(2))
         self.require(np.array_equal(first.history, again.history), "differs for the same seed")
+
+    def compiles_once(self) -> None:
+        changes = {
+            field.name: float(np.clip(0.99 * value, *field.metadata.get("range", (None, None))))
+            for field in dataclasses.fields(self.algorithm)
+            if isinstance(value := getattr(self.algorithm, field.name), float)
+            and not field.metadata.get("static")
+        }
+        nudged = dataclasses.replace(self.algorithm, **changes)
+        try:
+            with jax.no_tracing():
+                _Contract(nudged).run(self.bowl, 400, seed=2)
+        except RuntimeError as error:
+            raise AssertionError(
+                f"{self.algorithm.name} compiles again for a new seed, budget or numeric field."
+            ) from error
 
     def survives_nan(self) -> None:
         edge = 0.5 if self.algorithm.binary else 50.0

@@ -1,22 +1,71 @@
+import collections
+from unittest import mock
+
 import jax
 import numpy as np
 import pytest
 
 from jaxmh import algorithms
 from jaxmh.algorithms import DE, PSO, Crisscross
+from jaxmh.engine import Space, compiler
 from jaxmh.testing import check_algorithm
 
-# These do not learn from what they find, or their equations pull them to the origin.
-NO_BETTER_THAN_CHANCE = {"random", "exhaustive", "cdo"}
+NO_BETTER_THAN_CHANCE = {
+    "random",
+    "exhaustive",  # it does not learn either
+    "aoa",  # the equations of these three pull every point to the origin
+    "boa",
+    "cdo",
+    "bssa",  # its customary sigmoid sets each bit with a chance of 0.5 to 0.73
+}
+
+UNOPTIMISED = {
+    "xla_backend_optimization_level": 0,
+    "xla_cpu_use_fusion_emitters": False,
+    "xla_llvm_disable_expensive_passes": True,
+    "xla_cpu_parallel_codegen_split_count": 1,
+}
+
+
+@pytest.fixture(scope="module")
+def check():
+    """`check_algorithm` on unoptimised programs, which compile in a third of the time."""
+    programs, options = collections.OrderedDict(), compiler._CPU_OPTIONS | UNOPTIMISED
+
+    def without_last_bits(space, key, position, incumbent):
+        # Unoptimised code may round one expression in two ways.
+        return jax.lax.reduce_precision(position, 11, 32)
+
+    def check(algorithm, **settings):
+        with (
+            mock.patch.multiple(compiler, _programs=programs, _CPU_OPTIONS=options),
+            mock.patch.object(Space, "decode", without_last_bits),
+        ):
+            check_algorithm(algorithm, **settings)
+
+    return check
 
 
 @pytest.mark.parametrize("name", algorithms.names())
-def test_every_registered_algorithm(name):
-    check_algorithm(name, converges=name not in NO_BETTER_THAN_CHANCE)
+def test_every_registered_algorithm(check, name):
+    check(name, converges=name not in NO_BETTER_THAN_CHANCE)
 
 
-def test_a_strategy_around_an_algorithm_with_memory_and_an_odd_population():
-    check_algorithm(Crisscross(base=PSO(population_size=7), vertical="pairs"))
+def test_the_real_programs_answer_with_the_very_bits_that_were_evaluated():
+    check_algorithm("eo")  # which is among those that round in two ways when unoptimised
+
+
+def test_bssa_searches_with_a_steep_sigmoid(check):
+    check(algorithms.BSSA(transfer="steep"))
+
+
+def test_a_strategy_around_an_algorithm_with_memory_and_an_odd_population(check):
+    check(Crisscross(base=PSO(population_size=7), vertical="pairs"))
+
+
+def test_the_lagrange_update_keeps_the_rules_but_does_not_search(check):
+    with pytest.raises(AssertionError, match="no better than random search"):
+        check(algorithms.GJOGWO(combine="lagrange"))
 
 
 class Forgetful(DE):
@@ -56,6 +105,6 @@ class OwnDice(DE):
         (Frozen, "no better than random search"),
     ],
 )
-def test_the_contract_catches_common_mistakes(faulty, complaint):
+def test_the_contract_catches_common_mistakes(check, faulty, complaint):
     with pytest.raises(AssertionError, match=complaint):
-        check_algorithm(faulty)
+        check(faulty)
