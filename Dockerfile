@@ -1,5 +1,8 @@
 # docker build -t jaxmh .                         for a CPU
 # docker build -t jaxmh:cuda --target cuda .      for NVIDIA GPUs; run it with --gpus all
+#
+# pip installs the wheel built here, so there is no version to pin.
+# hadolint global ignore=DL3013
 
 FROM python:3.12-slim AS slim
 ENV PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_ROOT_USER_ACTION=ignore

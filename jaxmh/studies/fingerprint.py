@@ -27,6 +27,7 @@ import pandas as pd
 # Code from these counts by its name alone, so that upgrading them does not end a study.
 _FOUNDATIONS = {"jax", "jaxlib", "joblib", "numpy", "pandas", "scipy", "sklearn", "tqdm"}
 _INSTALLED = (*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib"))
+_OWN_FOLDER = f"{PurePath(__file__).parents[1]}{os.sep}"
 _GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
 _JUMPS = frozenset(dis.hasjrel + dis.hasjabs)
 
@@ -59,11 +60,13 @@ def _is_foundation(module: str) -> bool:
     return package in _FOUNDATIONS or f"{module}.".startswith("jaxmh.engine.")
 
 
+def is_users_file(file: str) -> bool:
+    return not file.startswith((*_INSTALLED, _OWN_FOLDER, "<"))
+
+
 def _is_local(module: str) -> bool:
     file = getattr(sys.modules.get(module), "__file__", None)
-    return (
-        bool(file) and not str(file).startswith(_INSTALLED) and module.partition(".")[0] != "jaxmh"
-    )
+    return bool(file) and is_users_file(str(file))
 
 
 class _Walk:

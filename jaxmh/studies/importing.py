@@ -1,6 +1,7 @@
 """Adding results that were made elsewhere to a study."""
 
 import re
+import unicodedata
 import warnings
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from jaxmh.studies.store import Store
 _SYNONYMS = {"function": "problem", "dimension": "dim", "nfev": "evaluations"}
 _MEASURES = ("features", "search_score", "held_out_score")
 _NUMBERS = ("dim", "run", "best", "error", "evaluations", *_MEASURES)
+_TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
 _ROUNDING = 1e-3  # relative: tables often give four digits
 
 
@@ -76,7 +78,21 @@ def _tidy(table: pd.DataFrame) -> pd.DataFrame:
         table[name] = values if name in _NUMBERS else values.map(lambda v: unguard(str(v).strip()))
     for row in np.flatnonzero(table.filter(["best", "error"]).isna().all(axis=1))[:1]:
         raise ValueError(f"row {row + 1} has no result. Write inf for a run that failed.")
+    for name in ("algorithm", "problem"):
+        _check_spelling(table[name])
     return table if "dim" in table else table.assign(dim=0)
+
+
+def _check_spelling(names: pd.Series) -> None:
+    """A slip of the keyboard would split one algorithm's runs between two names."""
+    seen: dict[str, str] = {}
+    for name in names.unique():
+        plain = unicodedata.normalize("NFKC", name).casefold().translate(_TYPOGRAPHY)
+        if (other := seen.setdefault(" ".join(plain.split()).rstrip("."), name)) != name:
+            raise ValueError(
+                f"{other!r} and {name!r} look like one {names.name}. Spell them alike, or give "
+                "them clearly different names."
+            )
 
 
 def _blocks(table: pd.DataFrame, store: Store, source: str) -> list[tuple[Record, Arrays]]:

@@ -7,6 +7,7 @@ import traceback
 from collections.abc import Generator, Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from jaxmh.engine.parallel import current_device, stop_if_cancelled
 from jaxmh.engine.rules import Rules
 from jaxmh.engine.stack import run_stack
 from jaxmh.studies.blocks import Arrays, Record
+from jaxmh.studies.fingerprint import is_users_file
 from jaxmh.studies.runs_table import COLUMNS, MEASURE
 
 _PLACE = ("seed", "stream", "block", "width")  # what fixes the random numbers of a block
@@ -90,9 +92,12 @@ def _run(batch: Batch) -> list[Runs]:
 
 
 def failed(record: Record, error: BaseException) -> Done:
-    """The first line of a failure says what went wrong; the traceback follows."""
+    """The first line of a failure says what went wrong, and where; the traceback follows."""
+    summary = str(error).strip().partition("\n")[0]
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if is_users_file(f.filename)]
+    where = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
     trace = "".join(traceback.format_exception(error))
-    return Done(record, {}, f"{type(error).__name__}: {str(error).strip()}\n\n{trace}")
+    return Done(record, {}, f"{type(error).__name__}: {summary}{where}\n\n{trace}")
 
 
 @functools.cache

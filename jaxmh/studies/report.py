@@ -17,7 +17,7 @@ from jaxmh.studies.submission import submission_files
 from jaxmh.studies.tables import tables
 
 FORMATS = ("csv", "markdown", "latex", "excel", "html", "png", "pdf", "cec")
-_EXCEL_ROWS = 2**20 - 1
+_EXCEL_ROWS = 60_000  # a workbook is built in memory, and slowly
 _CONTENTS = ".contents.json"
 
 

@@ -3,15 +3,11 @@
 import functools
 import itertools
 import math
-import sys
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-
-from tqdm.auto import tqdm
 
 from jaxmh.engine import Problem, block_width
 from jaxmh.engine.blocks import MAX_BUDGET, MAX_RUNS
@@ -23,6 +19,7 @@ from jaxmh.studies.changes import ON_CHANGE, fresh_traces, reconcile
 from jaxmh.studies.files import check_name, digest
 from jaxmh.studies.fingerprint import excuse, fingerprint
 from jaxmh.studies.jobs import Job, ThisMachine, failed, on_host
+from jaxmh.studies.notices import Progress, announce_failures
 from jaxmh.studies.results import Results, publish
 from jaxmh.studies.store import Store
 
@@ -127,7 +124,7 @@ class Study:
             if key[1:] in self.problems and cell.blocks and cell.first.imported:
                 cells[key] = cell
         results = everything if cells == store.cells else Results(store, cells)
-        _announce_failures(results)
+        announce_failures(results)
         return results
 
     def _definitions(self) -> dict[Any, object]:
@@ -175,12 +172,15 @@ class Study:
             total = len(records) * self.runs
             saved = total - sum(_wanted_runs(job.record) for job in jobs)
             finishing = workers.run(batches(jobs, memory()) if jobs else [])
-            with closing(finishing), _bar(total, saved, progress) as bar:
+            with closing(finishing), Progress(total, saved, shown=progress) as bar:
+                for key in records:  # some failed as they were planned
+                    bar.mention(key, store.cells[key].failure)
                 for record, arrays, failure in finishing:
                     if failure is None:
                         store.add(record, arrays)
                     else:
                         store.cells[Key.of(record)].failure = failure
+                    bar.mention(Key.of(record), failure)
                     bar.update(_wanted_runs(record))
 
     def _jobs(
@@ -243,28 +243,3 @@ def _by_name(problems: Problem | Iterable[Problem]) -> dict[tuple[str, int], Pro
 def _wanted_runs(record: Record) -> int:
     """The runs of a block, without those that only pad it."""
     return min(record["width"], record["runs"] - record["block"] * record["width"])
-
-
-def _bar(total: int, saved: int, shown: bool) -> tqdm:
-    return tqdm(
-        total=total,
-        initial=saved,
-        disable=not shown,
-        smoothing=0,
-        mininterval=0.2 if sys.stderr.isatty() or "ipykernel" in sys.modules else 10,
-        bar_format="{percentage:3.0f}%|{bar}| {n}/{total} runs, {elapsed} gone, {remaining} left",
-    )
-
-
-def _announce_failures(results: Results) -> None:
-    if results.missing.empty:
-        return
-    first = results.missing.iloc[0]
-    cell, count = Key(*first[list(Key._fields)]), len(results.missing)
-    if results.runs.empty:
-        raise ValueError(f"Every cell failed. {cell}: {first['reason']}")
-    warnings.warn(
-        f"{count} cell{'s' * (count > 1)} failed, and the rest are done. {cell}: "
-        f"{first['reason'].splitlines()[0]} (Tracebacks are in results.missing and study.json.)",
-        stacklevel=3,
-    )

@@ -11,7 +11,7 @@ def add(tmp_path):
     of_errors({"ours": [[1, 2], [3, 4]]}, tmp_path / "study")
 
     def add(text):
-        (tmp_path / "theirs.csv").write_text(text)
+        (tmp_path / "theirs.csv").write_text(text, "utf-8")
         return add_csv(tmp_path / "study", tmp_path / "theirs.csv")
 
     return add
@@ -44,6 +44,8 @@ def test_tables_as_people_write_them_give_the_same_runs(add, text):
         ("algorithm,problem,error,dim\nx,3,1,30\n", "are not the study's"),
         ("algorithm,problem,error,run\nx,3,1,1\nx,3,2,1\n", "run number twice"),
         ("algorithm,problem,error,evaluations\nx,3,1,2000\n", "budget is 1,000"),
+        ("algorithm,problem,error\njSO,3,1\nJSO.,3,2\n", "look like one algorithm"),
+        ("algorithm,problem,error\nLi's,3,1\nLi\u2019s,3,2\n", "look like one algorithm"),
         ("algorithm,problem,best\nx,3,0.5\n", "do not fit its optimum, 300"),
         ("algorithm,problem,best,error\nx,3,401,1\n", "numbered in another way"),
     ],

@@ -130,6 +130,20 @@ def test_failing_cells_leave_the_rest_and_are_tried_again(tmp_path):
     assert len(mended.run().runs) == 16
 
 
+def test_a_failure_is_shown_with_its_line_before_the_other_runs_are_made(capsys):
+    class Broken(Wander):
+        def step(self, key, state, evaluate):
+            return state.nothing
+
+    def interrupt(x):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        Study([Wander, Broken], PythonProblem(interrupt, [(-1, 1)] * 2), **SMALL).run(progress=True)
+    line = Broken.step.__code__.co_firstlineno + 1
+    assert f"no attribute 'nothing' (test_study.py, line {line})" in capsys.readouterr().err
+
+
 def test_a_study_in_which_nothing_works_raises():
     with pytest.raises(ValueError, match=r"Every cell failed. wander on host .* no licence"):
         Study(Wander, on_host(fail=True), **SMALL).run()
