@@ -88,7 +88,8 @@ def write_reduced(path: Path, table: Input, columns: list[str]) -> None:
         path.write_bytes(_workbook(frame))
     else:
         # Whole numbers with gaps would otherwise gain a ".0".
-        frame = frame.convert_dtypes(convert_string=False, convert_boolean=False)
+        for name in frame.select_dtypes("float"):
+            frame[name] = frame[name].convert_dtypes()
         for name in frame.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"]):
             frame[name] = frame[name].map(_inert)
         separator = "\t" if suffix == ".tsv" else ","

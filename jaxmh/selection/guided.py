@@ -128,7 +128,8 @@ def guided_search(
         seed = random.randint(2**31)
         found = minimize(problem, algorithm=algorithm, budget=allowed, seed=seed, runs=runs)
         best, name = found.x if found.fun < values.min() else best, algorithm.name
-        evaluations = min(evaluations + int(found.runs.nfev.sum()), 2 ** len(candidates))
+        subsets = 2 ** len(candidates) - (not required.any())
+        evaluations = min(evaluations + int(found.runs.nfev.sum()), subsets)
 
     (chosen,) = objective.masks(best[None])
     mask = np.isin(np.arange(len(required)), columns[chosen])

@@ -10,6 +10,7 @@ from jaxmh.algorithms.binary.merit import merit
 from jaxmh.algorithms.operators import ranks
 from jaxmh.engine import Algorithm, Evaluate, Population, Space, State, bounded, static
 from jaxmh.engine.arrays import rows
+from jaxmh.engine.fastmath import log2
 
 
 class Trails(NamedTuple):
@@ -60,7 +61,7 @@ class ACO(Algorithm):
         key_ants, key_walk = jax.random.split(key)
         n, dim = state.population.position.shape
         size, first = (draws.index_below(draw, dim) for draw in draws.uniforms(key_ants, (n,), 2))
-        appeal = self.pheromone_weight * jnp.log(state.memory.pheromone + 1e-300)
+        appeal = self.pheromone_weight * log2(state.memory.pheromone + 1e-300)
         if appeal.ndim == 2:
             visits = _walk(key_walk, appeal, first)
         else:
@@ -105,9 +106,9 @@ def _walk(key: jax.Array, appeal: jax.Array, first: jax.Array) -> jax.Array:
 
 
 def _gumbel(key: jax.Array, shape: draws.Shape) -> jax.Array:
-    """Noise that, added to log weights, makes the largest sum a draw in proportion to them."""
+    """Noise that, added to log2 weights, makes the largest sum a draw in proportion to them."""
     (uniform,) = draws.uniforms(key, shape, 1)
-    return -jnp.log(-jnp.log(uniform))
+    return -log2(jnp.maximum(-log2(uniform.astype(jnp.float32)), 1e-30))
 
 
 def _places(values: jax.Array) -> jax.Array:

@@ -78,7 +78,7 @@ class DeviceScorer:
                 jax.numpy_rank_promotion("allow"),
                 jax.numpy_dtype_promotion("standard"),
             ):
-                found = self._run(job, masks[job.subsets])
+                found = self._run(job, masks[job.subsets], device.platform)
             scores[job.subsets, job.splits.start : job.splits.stop] = found
 
         jobs = list(self._plan(masks, _cores()))
@@ -109,7 +109,7 @@ class DeviceScorer:
         masks = min(_MASKS_PER_CALL, _CELLS_PER_CALL // max(outputs, self._columns))
         return max(masks // self._program.kernel.block, 1)
 
-    def _run(self, job: _Job, masks: np.ndarray) -> np.ndarray:
+    def _run(self, job: _Job, masks: np.ndarray, platform: str) -> np.ndarray:
         tables: Any
         if job.own_tables:
             tables = np.zeros((self._table_capacity(job.size), self._rows, job.size))
@@ -126,7 +126,9 @@ class DeviceScorer:
         window = slice(job.splits.start, job.splits.start + _SPLITS_PER_CALL)
         splits = jax.tree.map(lambda array: array[window], self._splits)
         program = self._program._replace(size=job.size)
-        scores = run_program(program, tables, blocks, self._targets, splits, np.array(used))
+        scores = run_program(
+            program, platform, tables, blocks, self._targets, splits, np.array(used)
+        )
         return np.asarray(scores).reshape(-1, _SPLITS_PER_CALL)[: len(masks), : len(job.splits)]
 
 

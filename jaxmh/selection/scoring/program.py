@@ -1,6 +1,7 @@
 """The compiled loop over splits and blocks of subsets."""
 
 import functools
+import threading
 from typing import Any, NamedTuple
 
 import jax
@@ -10,6 +11,9 @@ from jax import lax
 from jaxmh.selection.scoring.kernels.base import Kernel, Part
 from jaxmh.selection.scoring.metrics import Metric
 from jaxmh.selection.scoring.splits import preprocess
+
+_MOST_PROGRAMS = 48
+_lock = threading.Lock()
 
 
 class Program(NamedTuple):
@@ -31,8 +35,22 @@ class PaddedSplits(NamedTuple):
     hints: tuple[Any, ...]
 
 
-@functools.partial(jax.jit, static_argnums=0)
-def run_program(
+def run_program(program: Program, platform: str, *arguments: Any) -> jax.Array:
+    """Call `_scores`, compiled. Only the latest programs are kept, since each holds memory."""
+    shapes = tuple(leaf.shape for leaf in jax.tree.leaves(arguments))
+    with _lock:  # threads that ask at once then share one compilation
+        compiled = _jitted(program, platform, shapes)
+    return compiled(*arguments)
+
+
+@functools.lru_cache(_MOST_PROGRAMS)
+def _jitted(program: Program, platform: str, shapes: Any) -> Any:
+    # Level 1 compiles a fifth faster, and runs as fast.
+    options = {"xla_backend_optimization_level": 1} if platform == "cpu" else None
+    return jax.jit(functools.partial(_scores, program), compiler_options=options)
+
+
+def _scores(
     program: Program,
     tables: jax.Array,  # (tables, rows, columns)
     masks: jax.Array,  # (tables, blocks, columns, subsets)

@@ -15,8 +15,7 @@ from sklearn.neighbors import KNeighborsClassifier as KNN
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from jaxmh.selection.scoring import SubsetScorer, cache, device, host
-from jaxmh.selection.scoring.program import run_program
+from jaxmh.selection.scoring import SubsetScorer, cache, device, host, program
 
 
 @pytest.mark.parametrize(
@@ -70,10 +69,10 @@ def test_threads_and_copies_give_the_same_scores(table, random_masks, monkeypatc
 
 def test_batches_folds_and_similar_tables_share_one_program(table, random_masks):
     SubsetScorer(*table(), cv=3)(random_masks(1, 8))
-    programs = run_program._cache_size()
+    programs = program._jitted.cache_info().misses
     for rows, columns, count in [(90, 8, 700), (88, 7, 33), (89, 5, 2)]:
         SubsetScorer(*table(rows, columns), cv=3, cache=False)(random_masks(count, columns))
-    assert run_program._cache_size() == programs
+    assert program._jitted.cache_info().misses == programs
 
 
 @pytest.mark.parametrize("remember", [True, False])
