@@ -64,13 +64,13 @@ class LSRTDE(Shrinking):
         return 20 * dim
 
     def init(self, key: jax.Array, state: State, evaluate: Evaluate) -> State:
-        n = len(state.population.fitness)
-        top, zero = fittest(n, state.population), jnp.int32(0)
-        rates = jnp.ones(self.memory_size)
-        memory = Successes(
-            state.evaluations.astype(jnp.int32), top, zero, jnp.float64(0.5), rates, zero, None
-        )
+        top = fittest(len(state.population.fitness), state.population)
+        memory = self.first_memory(top, state.evaluations.astype(jnp.int32))
         return state._replace(population=top, memory=memory)
+
+    def first_memory(self, top: Population, size: jax.Array) -> Successes:
+        zero, rates = jnp.int32(0), jnp.ones(self.memory_size)
+        return Successes(size, top, zero, jnp.float64(0.5), rates, zero, None)
 
     def take_over(self, key: jax.Array, state: State) -> State:
         top = jax.tree.map(lambda array: array[: self._rows], state.memory.top)
@@ -161,13 +161,19 @@ class LSRTDE(Shrinking):
         key_coordinate, key_forced = jax.random.split(key)
         coin, fresh = draws.uniforms(key_coordinate, parent.shape, 2)
         (forced,) = draws.uniforms(key_forced, (len(parent), 1), 1)
-        crossed = binomial_mask(coin, forced, mutation.rate[:, None])
+        crossed, eligible = self.crossed(state, coin, forced, mutation.rate[:, None])
         inside = (state.lower <= mutation.mutant) & (mutation.mutant <= state.upper)
         mutant = jnp.where(
             inside, mutation.mutant, state.lower + fresh * (state.upper - state.lower)
         )
         taken = crossed.astype(jnp.float64) @ jnp.ones(parent.shape[1])
-        return jnp.where(crossed, mutant, parent), taken / parent.shape[1]
+        return jnp.where(crossed, mutant, parent), taken / eligible
+
+    def crossed(
+        self, state: State, coin: jax.Array, forced: jax.Array, rate: jax.Array
+    ) -> tuple[jax.Array, jax.Array | int]:
+        """Return which coordinates come from the mutant, and how many in a row could."""
+        return binomial_mask(coin, forced, rate), coin.shape[1]
 
     def learn(
         self,
@@ -178,4 +184,4 @@ class LSRTDE(Shrinking):
         any_success: jax.Array,
     ) -> Any:
         """Return the next ``memory.extra``. The state has the front as the trials saw it."""
-        return None
+        return state.memory.extra

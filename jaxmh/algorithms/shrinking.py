@@ -41,9 +41,12 @@ class Shrinking(Algorithm):
     def sample(self, key: jax.Array, space: Space) -> jax.Array:
         return space.sample(key, self.first_size(space.dim))
 
+    def widths(self, dim: int) -> list[int]:
+        first, *later = (math.ceil(share * self.first_size(dim)) for share in _WIDTHS)
+        return [first, *(rows for rows in later if rows >= 32)]
+
     def stages(self, space: Space, *, narrowing: bool) -> tuple[Self, ...]:
-        widths = [math.ceil(share * self.first_size(space.dim)) for share in _WIDTHS]
-        widths = widths[:1] + [rows for rows in widths[1:] if narrowing and rows >= 32]
+        widths = self.widths(space.dim)[: None if narrowing else 1]
         return tuple(
             dataclasses.replace(self, _rows=rows, _next_rows=following)
             for rows, following in zip(widths, [*widths[1:], 0], strict=True)

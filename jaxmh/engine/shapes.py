@@ -17,7 +17,7 @@ class BatchSizes(NamedTuple):
     """The number of rows in each call of `evaluate`."""
 
     start: tuple[int, ...]
-    step: tuple[int, ...]  # one step of each stage
+    step: tuple[int, ...]  # one step of each kind of stage
 
     @property
     def largest(self) -> int:
@@ -51,7 +51,7 @@ def _batch_sizes(structure: Any, types: tuple[Any, ...]) -> BatchSizes:
         state = rules.start(jnp.uint64(0))
         start.extend(sizes)
         rules.step(state)
-        for stage in stages[1:]:
+        for stage in {jax.tree.structure(stage): stage for stage in stages[1:]}.values():
             rules = dataclasses.replace(rules, algorithm=stage)
             state = rules.step(rules.take_over(state))
 

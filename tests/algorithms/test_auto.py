@@ -1,0 +1,68 @@
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+import jaxmh
+from jaxmh.algorithms.grouping import find_groups, probes
+from jaxmh.engine import Algorithm
+from jaxmh.engine.blocks import make_rules
+
+BOX = [(-4, 6)] * 6
+ROTATION = np.linalg.qr(np.random.default_rng(0).normal(size=(6, 6)))[0]
+
+
+class Probe(Algorithm):
+    population_size = 8  # so that the probes take three batches
+
+    def init(self, key, state, evaluate):
+        state, groups = find_groups(key, state, evaluate, jnp.bool_(True))
+        return state._replace(memory=groups)
+
+
+@pytest.mark.usefixtures("x64")
+@pytest.mark.parametrize(
+    ("fun", "groups"),
+    [
+        (lambda x: 1e6 * x[0] * x[3] + jnp.sin(x[3] * x[5]) + x[1] * x[4] + x[2] ** 2, "012010"),
+        (lambda x: jnp.where(x[0] > 1, jnp.nan, x @ x), "000000"),
+    ],
+)
+def test_groups_are_the_variables_that_interact(fun, groups):
+    rules = make_rules(Probe(), jaxmh.Problem(fun, BOX), 1000)
+    state = jax.jit(rules.start)(np.uint64(1))
+    assert "".join(map(str, state.memory)) == groups
+    assert state.evaluations == 8 + probes(6)
+
+
+def search(fun, budget):
+    return jaxmh.minimize(fun, BOX, budget=budget, vectorized=True)
+
+
+def test_a_small_budget_solves_a_smooth_ill_conditioned_function():
+    assert search(lambda x: ((x - 1) @ ROTATION) ** 2 @ np.geomspace(1, 1e6, 6), 600).fun < 1e-6
+
+
+def test_the_descent_slides_along_a_bound():
+    result = search(
+        lambda x: ((x[:, :1] - 9) ** 2).sum(1) + (np.diff(x) + 1) ** 2 @ np.ones(5), 600
+    )
+    assert result.x == pytest.approx([6, 5, 4, 3, 2, 1], abs=1e-5)
+
+
+def test_noise_does_not_trap_the_budget_in_a_descent():
+    rng = np.random.default_rng(0)
+    result = search(lambda x: ((x - 1) ** 2).sum(1) * rng.uniform(1, 1.1, len(x)), 1200)
+    assert result.fun < 1e-5
+
+
+def test_each_group_is_searched_with_the_rest_held_at_the_best():
+    batches = []
+
+    def pairs(x):
+        batches.append(x)
+        return np.abs(x[:, :3] * x[:, 3:] - 2).sum(1) + 0.1 * np.abs(x).sum(1)
+
+    assert search(pairs, 6000).fun == pytest.approx(0.6 * 2**0.5, rel=1e-4)
+    varied = {tuple(np.flatnonzero(np.ptp(x, axis=0))) for x in batches if len(x) >= 20}
+    assert varied == {(0, 1, 2, 3, 4, 5), (0, 3), (1, 4), (2, 5)}
