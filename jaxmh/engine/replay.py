@@ -5,6 +5,7 @@ finds unanswered is the next question. Once nothing is unanswered, the step is c
 """
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import jax
@@ -60,22 +61,25 @@ class Attempt(NamedTuple):
     question: jax.Array
     asked: jax.Array
     running: jax.Array
+    has_more: jax.Array  # in this stage
     committed: jax.Array  # evaluations in finished steps
     standing: Standing
 
 
-def _outcome(committed: State, attempt: State) -> tuple[State, Attempt]:
+def _outcome(rules: Rules, committed: State, attempt: State) -> tuple[State, Attempt]:
     """Return the state to carry on from, and the attempt."""
     tape, running = attempt.ledger.tape, is_running(attempt)
     asked = tape.asked & running
     state = pick(asked.any(), committed, _with_tape(attempt, None))
-    return state, Attempt(tape.question, asked, running, state.evaluations, standing(attempt))
+    return state, Attempt(
+        tape.question, asked, running, rules.has_more(attempt), state.evaluations, standing(attempt)
+    )
 
 
 def _start(rules: _Replay, seeds: jax.Array, values: jax.Array, told: jax.Array) -> Any:
     def one_run(seed: jax.Array, values: jax.Array, told: jax.Array) -> Any:
         attempt = rules.start(seed, rules.blank_tape(values, told))
-        return _outcome(_with_tape(attempt, None), attempt)
+        return _outcome(rules, _with_tape(attempt, None), attempt)
 
     return over_runs(one_run)(seeds, values, told)
 
@@ -89,7 +93,7 @@ def _advance(rules: _Replay, states: State, values: jax.Array, told: jax.Array) 
 
     def one_run(state: State, values: jax.Array, told: jax.Array) -> Any:
         attempt = _with_tape(state, rules.blank_tape(values, told))
-        return _outcome(*jax.lax.while_loop(answered, commit_and_try, (state, attempt)))
+        return _outcome(rules, *jax.lax.while_loop(answered, commit_and_try, (state, attempt)))
 
     return over_runs(one_run)(states, values, told)
 
@@ -114,7 +118,14 @@ class Dialogue:
         self._told = np.zeros(len(seeds), np.int64)
         self._committed = np.zeros(len(seeds), np.int64)
         self._states: State | None = None
+        self._stage = 0
         self._programs: dict[Any, Any] = {}  # spares each call the search for its program
+        if stages[1:]:
+            ahead = ThreadPoolExecutor(1, "jaxmh")
+            self._compiling = ahead.submit(
+                self._compile_later_stages, jax.config.jax_default_device
+            )
+            ahead.shutdown(wait=False)
         self._replay()
 
     @property
@@ -141,29 +152,48 @@ class Dialogue:
 
     def _replay(self) -> None:
         with jax.enable_x64(True):
-            if self._states is None:
+            if self._states is not None:
+                self._states = self._try(_advance, self._states)
+            else:
                 states = self._try(_start, self._seeds)
                 if not self.done:
                     return
-                self._states = states
-            self._states = self._try(_advance, self._states)
-            while self.done and self._stages[1:] and np.any(np.asarray(self._attempt.running)):
-                self._stages = self._stages[1:]
-                self._states = self._try(_advance, self._call(_take_over, self._states))
+                has_more = np.asarray(self._attempt.has_more).any()
+                self._states = self._try(_advance, states) if has_more else states
+            while (
+                self.done
+                and self._stages[self._stage + 1 :]
+                and np.asarray(self._attempt.running).any()
+            ):
+                self._compiling.result()
+                self._stage += 1
+                self._states = self._try(
+                    _advance, self._call(_take_over, self._stage, self._states)
+                )
             self._committed = np.asarray(self._attempt.committed)
 
     def _try(self, function: Callable[..., Any], given: Any) -> State:
-        states, self._attempt = self._call(function, given, self._values, self._told)
+        states, self._attempt = self._call(function, self._stage, given, self._values, self._told)
         asked = np.asarray(self._attempt.asked)
         self._asking_run = asked.nonzero()[0]
         self.question: np.ndarray = np.asarray(self._attempt.question)[asked]
         return states
 
-    def _call(self, function: Callable[..., Any], *given: Any) -> Any:
-        arguments, key = (self._stages[0], *given), (function, len(self._stages))
-        if key not in self._programs:
-            self._programs[key] = program_for(function, arguments, hasty=True)
-        return self._programs[key](*arguments)
+    def _call(self, function: Callable[..., Any], stage: int, *given: Any) -> Any:
+        arguments = self._stages[stage], *given
+        if (function, stage) not in self._programs:
+            self._programs[function, stage] = program_for(function, arguments, hasty=True)
+        return self._programs[function, stage](*arguments)
+
+    def _compile_later_stages(self, device: Any) -> None:
+        """Call them on a blank state, while the first stage is compiled and the objective runs."""
+        arguments = self._stages[0], self._seeds, self._values, self._told
+        with jax.enable_x64(True), jax.default_device(device):
+            shapes = program_for(_start, arguments, hasty=True).eval_shape(*arguments)[0]
+            states = jax.tree.map(lambda leaf: np.zeros(leaf.shape, leaf.dtype), shapes)
+            for stage in range(1, len(self._stages)):
+                states = self._call(_take_over, stage, states)
+                self._call(_advance, stage, states, *arguments[2:])
 
 
 class HostSearch(Dialogue):
