@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import importlib.util
+import multiprocessing
 import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -23,6 +24,8 @@ from jaxmh.problems import cec2017_numbers
 
 RUNS = 30
 RASTRIGIN = 5
+# These pace themselves to far longer runs: time them with --algorithms and --budget.
+_LONG = ("auto", "cma-es", "jso", "l-shade", "l-srtde", "rdex")
 CELLS_AT_ONCE = 12  # compiled on every core, then timed on one
 MINIONPY_NAMES = {
     "de": "Differential_Evolution",
@@ -127,7 +130,7 @@ def rastrigin_table(budget: int) -> pd.DataFrame:
     contests: list[tuple[str, str, Any]] = [
         ("de", "pygmo", lambda: peers.pygmo("de", budget)),
         ("pso", "pygmo", lambda: peers.pygmo("pso", budget)),
-        ("de", "evosax", lambda: peers.evosax(budget, RUNS)),
+        ("de", "evosax", lambda: peers.evosax(budget // 3, RUNS)),
         ("de", "minionpy", lambda: peers.minionpy(MINIONPY_NAMES["de"], RASTRIGIN, budget)),
     ]
     rows = []
@@ -143,16 +146,17 @@ def rastrigin_table(budget: int) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns).set_index("algorithm")
 
 
+def _de_microseconds(numbers: list[int], budget: int) -> float:
+    return float(np.mean([microseconds(ours("de", jaxmh.cec2017(n), budget), 4) for n in numbers]))
+
+
 def scaling_table(numbers: list[int], budget: int) -> pd.DataFrame:
-    counts = sorted({1, 2, joblib.cpu_count()})
-    times = pd.DataFrame(0.0, pd.Index(counts, name="cores"), numbers)
-    for number in numbers:
-        problem = jaxmh.cec2017(number)
-        ours("de", problem, 1000)()  # compiled again if it has left the cache
-        for count in counts:
-            with cores(count):
-                times.loc[count, number] = microseconds(ours("de", problem, budget))
-    mean = times.mean(axis=1)
+    """Each count gets a new process, since XLA sizes its thread pools once."""
+    times = {}
+    for count in sorted({1, 2, joblib.cpu_count()}):
+        with cores(count), multiprocessing.get_context("spawn").Pool(1) as process:
+            times[count] = process.apply(_de_microseconds, (numbers, budget))
+    mean = pd.Series(times).rename_axis("cores")
     return pd.DataFrame({"µs": mean, "speed-up": mean[1] / mean})
 
 
@@ -168,6 +172,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     add("--budget", type=int, default=9000, help="evaluations per timed run (default: 9000)")
     add("--one-program", action="store_true", help="compile the suite once per algorithm")
     arguments = parser.parse_args(argv)
+    with cores(1):  # XLA then makes the thread pools of a one-core machine
+        device = jax.devices()[0]
 
     numbers = (
         [*map(int, arguments.functions.split(","))] if arguments.functions else cec2017_numbers()
@@ -180,10 +186,11 @@ def main(argv: Sequence[str] | None = None) -> None:
     else:
         problems = {number: jaxmh.cec2017(number) for number in numbers}
     if not arguments.algorithms:
-        others = (jaxmh.algorithms.resolve(name) for name in jaxmh.algorithms.names())
-        cells += [(a.name, numbers[0]) for a in others if not a.binary and a.name not in names]
+        others = [jaxmh.algorithms.resolve(name) for name in jaxmh.algorithms.names()]
+        cells += [
+            (a.name, numbers[0]) for a in others if not a.binary and a.name not in {*names, *_LONG}
+        ]
 
-    device = jax.devices()[0]
     print(f"JAX {jax.__version__} on {device.device_kind}; {joblib.cpu_count()} CPU cores.")
     if missing := [peer for peer in ("minionpy", "pygmo", "evosax") if not installed(peer)]:
         print(f"Not installed: {', '.join(missing)}. Add them with: pip install '.[peers]'")
@@ -195,7 +202,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     with cores(1):
         show("Rotated Rastrigin, one CPU core", rastrigin_table(3 * arguments.budget))
     if device.platform == "cpu" and joblib.cpu_count() > 1 and hasattr(os, "sched_setaffinity"):
-        show("DE on several cores", scaling_table(numbers[::4], 6 * arguments.budget))
+        show("DE on several cores", scaling_table(numbers[3::9], 8 * arguments.budget))
 
 
 if __name__ == "__main__":
