@@ -30,7 +30,8 @@ UNOPTIMISED = {
 @pytest.fixture(scope="module")
 def check():
     """`check_algorithm` on unoptimised programs, which compile in a third of the time."""
-    programs, options = collections.OrderedDict(), compiler._CPU_OPTIONS | UNOPTIMISED
+    programs, flags = collections.OrderedDict(), compiler._CPU_OPTIONS | UNOPTIMISED
+    options = {"_CPU_OPTIONS": flags, "_HASTY_CPU_OPTIONS": flags}
 
     def without_last_bits(space, key, position, incumbent):
         # Unoptimised code may round one expression in two ways.
@@ -38,7 +39,7 @@ def check():
 
     def check(algorithm, **settings):
         with (
-            mock.patch.multiple(compiler, _programs=programs, _CPU_OPTIONS=options),
+            mock.patch.multiple(compiler, _programs=programs, **options),
             mock.patch.object(Space, "decode", without_last_bits),
         ):
             check_algorithm(algorithm, **settings)
