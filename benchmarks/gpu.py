@@ -109,7 +109,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     devices = ", ".join(device.device_kind for device in jax.local_devices())
     print(f"JAX {jax.__version__} on {devices}; {gpu_memory() / 2**30:.1f} GiB of GPU memory each.")
     numbers = arguments.functions.split(",") if arguments.functions else cec2017_numbers()
-    problems = [speed.problem(int(number)) for number in numbers]
+    problems = [jaxmh.cec2017(int(number)) for number in numbers]
     if count := failures(checks(arguments.algorithms.split(","), problems)):
         print(f"{count} checks failed, so nothing is timed.", file=sys.stderr)
         return 1
@@ -119,7 +119,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     cells = [
         (name, speed.RASTRIGIN) for name in dict.fromkeys(["de", *arguments.algorithms.split(",")])
     ]
-    speed.show("30 runs on rotated Rastrigin", speed.suite_table(cells, arguments.budget))
+    rastrigin = {speed.RASTRIGIN: jaxmh.cec2017(speed.RASTRIGIN)}
+    table = speed.suite_table(cells, rastrigin, arguments.budget)
+    speed.show("30 runs on rotated Rastrigin", table)
     return 0
 
 

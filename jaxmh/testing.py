@@ -9,7 +9,7 @@ import numpy as np
 
 from jaxmh import algorithms
 from jaxmh.algorithms.binary.spaces import bit_space
-from jaxmh.engine import Algorithm, HostObjective, Problem, Pytree, Runs, box, run_block
+from jaxmh.engine import Algorithm, HostObjective, Problem, Pytree, Runs, Space, box, run_block
 from jaxmh.engine.blocks import make_rules
 
 _RUNS = 4
@@ -75,6 +75,7 @@ def check_algorithm(
 class _Contract:
     def __init__(self, algorithm: Algorithm) -> None:
         self.algorithm = algorithm
+        self.space: Space
         if algorithm.binary:
             self.space, self.centre = bit_space(len(_HIDDEN_MASK)), _HIDDEN_MASK
         else:

@@ -12,7 +12,6 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax.extend.core import jaxprs_in_params
 from jax.tree_util import Partial
 
@@ -60,7 +59,7 @@ def _each_stage(stages: list[Rules]) -> Any:
 
 @functools.partial(jax.jit, static_argnums=2)
 def _values(objective: Any, space: Any, rows: int) -> jax.Array:
-    return objective(jnp.broadcast_to(space.blank(), (rows, space.dim)), make_key(np.uint64(0)))
+    return objective(jnp.broadcast_to(space.blank(), (rows, space.dim)), make_key(0))
 
 
 def _largest_array(jaxpr: Any) -> int:
@@ -73,7 +72,8 @@ def _largest_array(jaxpr: Any) -> int:
 
 def idle_gpu_advice() -> str | None:
     """Say how to use this machine's NVIDIA card, if JAX runs on the CPU without being told to."""
-    chosen = jax.config.jax_platforms or os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+    hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+    chosen = hidden or jax.config.values["jax_platforms"]
     if chosen or jax.default_backend() != "cpu" or not (card := _nvidia_card()):
         return None
     if any("cuda" in plugin.name for plugin in entry_points(group="jax_plugins")):

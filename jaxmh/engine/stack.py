@@ -19,7 +19,7 @@ from jaxmh.engine.loop import repeat, start
 from jaxmh.engine.parallel import stop_if_cancelled
 from jaxmh.engine.pytree import Pytree, static
 from jaxmh.engine.rules import Rules
-from jaxmh.engine.runs import Runs, summarize
+from jaxmh.engine.runs import Runs, standing, summarize
 from jaxmh.engine.state import State
 
 _STEPS_PER_CALL = 64
@@ -55,7 +55,7 @@ def run_stack(rules: Sequence[Rules], seeds: Sequence[np.ndarray]) -> list[Runs]
             while has_more:
                 stop_if_cancelled()
                 states, has_more = _advance(stack, per_run, states)
-    parts = (np.split(column, np.cumsum(widths[:-1])) for column in summarize(states))
+    parts = (np.split(column, np.cumsum(widths[:-1])) for column in summarize(standing(states)))
     return [Runs(*block) for block in zip(*parts, strict=True)]
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 PARTIAL = ".partial"
 LONGEST_NAME = 200
+_ROWS_AT_ONCE = 5_000  # as Python objects, rows take several times the memory of their text
 # A spreadsheet runs a cell that starts with one of these; a lone sign is harmless.
 _FORMULA = r"'*\s*[=+\-@]."
 
@@ -59,10 +60,13 @@ def to_csv(frame: pd.DataFrame) -> str:
     def guard(cell: object) -> object:
         return f"'{cell}" if isinstance(cell, str) and re.match(_FORMULA, cell) else cell
 
-    guarded = frame.copy()
-    for column in frame.select_dtypes(exclude=["number", "bool"]):
-        guarded[column] = frame[column].map(guard)
-    return guarded.rename(columns=guard).to_csv(index=False, lineterminator="\n")
+    def lines(first: int) -> str:
+        part = frame.iloc[first : first + _ROWS_AT_ONCE].copy()
+        for column in part.select_dtypes(exclude=["number", "bool"]):
+            part[column] = part[column].map(guard)
+        return part.rename(columns=guard).to_csv(index=False, header=not first, lineterminator="\n")
+
+    return "".join(map(lines, range(0, len(frame) or 1, _ROWS_AT_ONCE)))
 
 
 def unguard(text: str) -> str:

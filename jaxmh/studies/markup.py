@@ -29,7 +29,8 @@ def text(tables: Iterable[Table]) -> str:
     blocks = []
     for table in tables:
         body = "\n\n".join("\n".join(_grid(part)) for part in _fitted(table, width))
-        blocks.append(f"{table.title}\n\n{body}\n\n{textwrap.fill(table.note, min(width, 100))}")
+        note = textwrap.fill(table.note, min(width, 100), break_on_hyphens=False)
+        blocks.append(f"{table.title}\n\n{body}\n\n{note}")
     return "\n\n\n".join(blocks)
 
 

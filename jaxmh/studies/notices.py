@@ -3,10 +3,12 @@
 import sys
 import warnings
 
-from tqdm.auto import tqdm
-
 from jaxmh.studies.blocks import Key
 from jaxmh.studies.results import Results
+
+with warnings.catch_warnings():  # A notebook without widgets gets a text bar, which will do.
+    warnings.filterwarnings("ignore", "IProgress not found")
+    from tqdm.auto import tqdm
 
 _BAR = "{percentage:3.0f}%|{bar}| {n}/{total} runs, {elapsed} gone, {remaining} left"
 

@@ -50,6 +50,6 @@ class PythonProblem(Problem):
 class _Plain(PythonObjective):
     def __call__(self, solutions: np.ndarray) -> np.ndarray:
         values: list[Any] = []
-        while len(values) < len(solutions):  # `in_parts` stops early at -inf
-            values += np.hstack([*self.in_parts(solutions[len(values) :])]).tolist()
+        while len(values) < len(solutions):  # `collect` stops early at -inf
+            self.collect(solutions[len(values) :], values)
         return np.array(values)

@@ -1,12 +1,13 @@
 """From saved cells to the table with a row per run."""
 
+import itertools
 from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
 from jaxmh.engine import SOLVED_ERROR
-from jaxmh.studies.blocks import Cell, Key
+from jaxmh.studies.blocks import Arrays, Cell, Key
 
 MEASURE = "measure."  # prefix of the arrays that become further columns
 COLUMNS = (*Key._fields, "run", "best", "error", "evaluations")
@@ -23,21 +24,26 @@ def runs_table(cells: Mapping[Key, Cell]) -> pd.DataFrame:
     problems = {name: i for i, name in enumerate(dict.fromkeys(key[1:] for key in cells))}
     stated = ((k[1:], c.first.record["problem"]["optimum"]) for k, c in cells.items() if c.blocks)
     optima = {problem: optimum for problem, optimum in stated if optimum is not None}
-    frames = [
-        _rows(key, cells[key], optima.get(key[1:], np.nan))
-        for key in sorted(cells, key=lambda key: (algorithms[key[0]], problems[key[1:]]))
-        if cells[key].blocks
-    ]
-    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=list(COLUMNS))
+    keys = [key for key, cell in cells.items() if cell.blocks]
+    keys.sort(key=lambda key: (algorithms[key[0]], problems[key[1:]]))
+    if not keys:
+        return pd.DataFrame(columns=list(COLUMNS))
+
+    # Plain arrays: a DataFrame for each cell would take far more memory than its values.
+    parts = [_columns(cells[key], optima.get(key[1:], np.nan)) for key in keys]
+    counts = [len(part["run"]) for part in parts]
+    table = pd.DataFrame(keys).take(np.repeat(range(len(keys)), counts)).reset_index(drop=True)
+    for name in dict.fromkeys(itertools.chain(COLUMNS[len(Key._fields) :], *parts)):
+        blanks = (np.full(count, np.nan) for count in counts)
+        table[name] = np.concatenate([p.get(name, b) for p, b in zip(parts, blanks, strict=True)])
+    return table
 
 
-def _rows(key: Key, cell: Cell, optimum: float) -> pd.DataFrame:
+def _columns(cell: Cell, optimum: float) -> Arrays:
     arrays = cell.read(COLUMNS, prefix=MEASURE)
     # Results added from a file may have either of these two.
     error = arrays["error"] if "error" in arrays else arrays["best"] - optimum
     arrays.setdefault("best", error + optimum)
     # An error clearly below 0 stays, to show that the stated optimum is wrong.
     arrays["error"] = np.where(np.abs(error) < SOLVED_ERROR, 0.0, error)
-    measures = {n.removeprefix(MEASURE): a for n, a in arrays.items() if n.startswith(MEASURE)}
-    columns = {**key._asdict(), **arrays}
-    return pd.DataFrame({name: columns.get(name, np.nan) for name in COLUMNS} | measures)
+    return {name.removeprefix(MEASURE): values for name, values in arrays.items()}

@@ -144,6 +144,9 @@ def _means(
         groups.append([means, deviations])
     runs = " to ".join(map(str, sorted({summary["runs"].min(), summary["runs"].max()})))
     title = f"Mean and standard deviation of the {describe(results, metric)} over {runs} runs"
+    if runs == "1":
+        title = f"The {describe(results, metric)} of a single run"
+        groups = [[means] for means, _ in groups]
     return Table(title, f"{direction(metric).capitalize()}.", 2, ["Problem", "", *names], groups)
 
 

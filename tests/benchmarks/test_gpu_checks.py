@@ -15,7 +15,7 @@ def test_a_failed_check_is_named_and_stops_the_timings(monkeypatch, capsys):
     def a_little_off(function, *arguments):
         return function(*arguments) * (1 + 1e-7)
 
-    first, *_ = gpu.checks([], [gpu.speed.problem(1, 2)])
+    first, *_ = gpu.checks([], [gpu.jaxmh.cec2017(1, 2)])
     monkeypatch.setattr(gpu, "checks", lambda *_: [first])
     monkeypatch.setattr(gpu, "on_cpu", a_little_off)
     assert gpu.main(["--cpu", "--functions", "1"]) == 1

@@ -73,6 +73,12 @@ def test_guarded_text_reads_back(name):
     assert not re.match(r"\s*[=+\-@].", cell)
 
 
+@pytest.mark.parametrize("rows", [0, 5_000, 12_345])
+def test_a_long_table_has_one_header_and_every_row(rows):
+    text = to_csv(pd.DataFrame({"name": ["=x"] * rows, "run": range(rows)}))
+    assert text.splitlines() == ["name,run", *(f"'=x,{run}" for run in range(rows))]
+
+
 def test_markdown_escapes_names(report):
     text = (report / "tables.md").read_text("utf-8")
     assert r"| =1+1 | \<b\> | a\_b\&c% | ../x | \_\$x^2\$\|\[y\]\\ |" in text

@@ -70,6 +70,16 @@ def test_selection_is_judged_by_the_held_out_score_where_higher_wins():
     assert "held-out score" in repr(results)
 
 
+def test_seconds_are_per_run(results):
+    assert results.seconds()["a"].tolist() == [0.1] * 3
+
+
+def test_a_single_run_is_shown_without_a_deviation():
+    text = repr(of_errors({"a": [[1.0]]}))
+    assert text.startswith("The final error of a single run")
+    assert "std" not in text
+
+
 def test_unknown_names_list_the_known_ones(results):
     with pytest.raises(ValueError, match=r"no algorithm 'z'. Choose from: a, b, c"):
         results.compare("z")
