@@ -25,6 +25,7 @@ from sklearn.preprocessing import MinMaxScaler
 import jaxmh
 from jaxmh.cli.main import launch
 from jaxmh.datasets import load_dataset
+from jaxmh.selection import SelectionWarning
 
 # By number of features, without the near-copies of other sets. Alternate sets form the halves.
 DATASETS = """cmc glass Tic-tac-toe Exactly Exactly2 M-of-n heart Australian HouseVotes84 Zoo
@@ -148,6 +149,7 @@ def summary(results: pd.DataFrame) -> pd.DataFrame:
 
 def run(arguments: argparse.Namespace) -> int:
     warnings.filterwarnings("ignore", module="sklearn")  # tiny classes and constant columns
+    warnings.filterwarnings("ignore", category=SelectionWarning)  # JM1's rows are sampled
     path, seed = arguments.out, arguments.seed
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)

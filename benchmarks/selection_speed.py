@@ -1,6 +1,7 @@
-"""A whole PSO selection, compilation included, beside MAFESE (``pip install mafese``).
+"""A whole PSO selection, compilation included, beside MAFESE.
 
 Both search with 30 particles and judge a subset by 5-NN on a scaled 80:20 split.
+Install the peer with ``pip install mafese "plotly<6" kaleido==0.2.1``.
 """
 
 import argparse

@@ -62,7 +62,9 @@ class Assessment:
         if not lead > error:
             return "no signal"
         lead, error = self.lead("all_features")
-        return "better" if lead > error else "worse" if lead < -error else "no better"
+        if lead > error or math.isnan(lead):  # the model may not fit all features
+            return "better"
+        return "worse" if lead < -error else "no better"
 
 
 def assess(

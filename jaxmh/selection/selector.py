@@ -70,7 +70,7 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
     support_ : ndarray of bool
     search_score_ : float
         The subset's score on the folds of the search. It is optimistic: for an honest figure,
-        use `jaxmh.assess` or cross-validate a pipeline that holds the selector.
+        use `jaxmh.selection.assess` or cross-validate a pipeline that holds the selector.
     algorithm_ : str
     n_evaluations_ : int
     n_rows_searched_ : int

@@ -41,12 +41,18 @@ def test_copied_rows_are_not_recalled(planted):
 
 
 @pytest.mark.parametrize(
-    ("selected", "verdict"),
-    [(0.52, "no signal"), (0.7, "worse"), (0.81, "no better"), (0.9, "better")],
+    ("selected", "whole", "verdict"),
+    [
+        (0.52, 0.8, "no signal"),
+        (0.7, 0.8, "worse"),
+        (0.81, 0.8, "no better"),
+        (0.9, 0.8, "better"),
+        (0.7, np.nan, "better"),
+    ],
 )
-def test_the_verdict_allows_for_noise(selected, verdict):
+def test_the_verdict_allows_for_noise(selected, whole, verdict):
     noise = np.array([-0.05, 0.05, 0, -0.03, 0.03])
-    scores = pd.DataFrame({"selected": selected + noise, "all_features": 0.8, "baseline": 0.5})
+    scores = pd.DataFrame({"selected": selected + noise, "all_features": whole, "baseline": 0.5})
     assert Assessment(FeatureSelector(), scores, pd.DataFrame(), 0).verdict == verdict
 
 

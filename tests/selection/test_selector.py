@@ -106,7 +106,7 @@ def test_groups_stop_a_column_that_only_recognises_the_subject(planted):
     X, _ = planted()
     subject = np.arange(len(X)) // 6
     y = subject % 2
-    X["x0"], X["x3"] = subject + 0.01 * X["x0"], X["x3"] + 2 * y
+    X["x0"], X["x3"] = subject + 0.01 * X["x0"], X["x3"] + 1.3 * y
     assert chosen(X, y, max_features=1) == ["x0"]
     assert chosen(X, y, subject, max_features=1) == ["x3"]
 
