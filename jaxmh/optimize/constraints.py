@@ -19,9 +19,10 @@ class Constraint(NamedTuple):
     args: tuple[Any, ...]
     lower: np.ndarray
     upper: np.ndarray
+    is_equality: np.ndarray
     protects: bool  # the objective must not be called where it is violated
 
-    def violation(self, x: np.ndarray) -> float:
+    def _values(self, x: np.ndarray) -> np.ndarray:
         values = np.asarray(self.fun(x.copy(), *self.args))
         if values.dtype.kind not in "fiu":
             raise ValueError(
@@ -31,6 +32,15 @@ class Constraint(NamedTuple):
         values = values.ravel()
         if self.lower.size not in (1, values.size):
             raise ValueError(f"A constraint gave {values.size} values for {self.lower.size} limits")
+        return values
+
+    def misses(self, x: np.ndarray) -> np.ndarray:
+        """Return by how much, and which way, each equality is off."""
+        gaps = self._values(x) - np.where(self.is_equality, self.lower + EQUALITY_TOLERANCE, 0)
+        return gaps if self.is_equality.size == 1 else gaps[self.is_equality]
+
+    def violation(self, x: np.ndarray) -> float:
+        values = self._values(x)
         inside = np.clip(values, self.lower, self.upper)
         excess = np.subtract(values, inside, out=np.zeros(values.size), where=values != inside)
         return float(np.abs(excess).sum()) if not np.isnan(excess).any() else np.inf
@@ -66,7 +76,7 @@ def _between(
     if not (lower <= upper).all():
         raise ValueError(f"A constraint's limits are reversed or NaN: {lower} and {upper}")
     slack = np.where(lower == upper, EQUALITY_TOLERANCE, 0)
-    return Constraint(fun, args, lower - slack, upper + slack, protects)
+    return Constraint(fun, args, lower - slack, upper + slack, lower == upper, protects)
 
 
 def fitness(value: float, violation: float) -> float:

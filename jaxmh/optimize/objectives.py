@@ -12,6 +12,7 @@ import numpy as np
 from jaxmh.engine import HostObjective, Problem, Pytree, box, static
 from jaxmh.engine.problem import one_number
 from jaxmh.optimize.constraints import INFEASIBLE, Constraint, fitness
+from jaxmh.optimize.equalities import Projection
 
 Map = Callable[[Callable[[np.ndarray], Any], Iterable[np.ndarray]], Iterable[Any]]
 
@@ -105,21 +106,35 @@ class PythonObjective(HostObjective):
         sign: int,
         map_points: Map,
         target: float | None,
+        projection: Projection | None = None,
     ) -> None:
+        self.projection = projection
         self.probe, self.batch, self.sign, self.map_points = probe, batch, sign, map_points
         self.target = -math.inf if target is None else target
         self.closest: Closest | None = None
+        self._record: tuple[float, Any, Any] = math.inf, None, None  # as proposed, as evaluated
+
+    def as_evaluated(self, x: np.ndarray) -> np.ndarray:
+        """Return the point that the objective got for `x`. For the best one it calls nothing."""
+        if self.projection is None:
+            return x
+        return self._record[2] if np.array_equal(x, self._record[1]) else self.projection(x)
 
     def collect(self, solutions: np.ndarray, values: list[float]) -> None:
         if self.batch is not None and not self.probe.constraints:
             values.extend((self.sign * self._batch_values(solutions)).tolist())
             return
+        proposed = solutions
+        if self.projection is not None:
+            solutions = np.array([*self.map_points(self.projection, solutions)])
         outcomes = self.map_points(self.probe, solutions)
         if self.batch is not None:
             outcomes = self._with_batch_values(solutions, list(outcomes))
         can_stop_early = self.batch is None and self.map_points is map
-        for x, (value, violation) in zip(solutions, outcomes, strict=True):
+        for first, x, (value, violation) in zip(proposed, solutions, outcomes, strict=True):
             values.append(self._rank(x, value, violation))
+            if values[-1] < self._record[0]:
+                self._record = values[-1], first, x
             if values[-1] <= self.target and can_stop_early:
                 return
 

@@ -10,6 +10,7 @@ from jaxmh.engine import Runs, Space
 from jaxmh.engine.arrays import pick
 from jaxmh.engine.compiler import compiled
 from jaxmh.engine.keys import make_key
+from jaxmh.optimize.variables import integers
 
 _SMALLEST_STEP = 1e-14
 
@@ -21,8 +22,7 @@ def polish_allowance(budget: int, dim: int) -> int:
 
 def polished(runs: Runs, objective: Any, space: Space, allowance: int, target: float) -> Runs:
     """Return the runs after polishing. A value with its gradient counts as one evaluation."""
-    integer = getattr(space, "integer", None)
-    fixed = np.zeros(space.dim, bool) if integer is None else integer
+    fixed = integers(space)
     lower, upper = np.where(fixed, runs.x, space.lower), np.where(fixed, runs.x, space.upper)
     allowances = np.where(np.isfinite(runs.fun) & (runs.fun > target), allowance, 0)
     with jax.enable_x64(True):

@@ -53,9 +53,12 @@ class Goal:
     objective: object = None
 
     def conclude(self, runs: Runs, unfinished: str | None = None) -> Result:
+        plain = self.objective if isinstance(self.objective, PythonObjective) else None
+        if plain:
+            runs = runs._replace(x=np.array([*map(plain.as_evaluated, runs.x)]))
         best = int(runs.fun.argmin())
         x, fun, nfev, violation = runs.x[best], float(runs.fun[best]), int(runs.nfev[best]), 0.0
-        closest = self.objective.closest if isinstance(self.objective, PythonObjective) else None
+        closest = plain.closest if plain else None
         if closest is not None:
             fitness, history = (
                 np.where(v < INFEASIBLE, v, np.inf) for v in (runs.fun, runs.history)

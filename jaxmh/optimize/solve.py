@@ -11,6 +11,7 @@ from jaxmh.engine.blocks import MAX_BUDGET, make_rules
 from jaxmh.engine.messages import whole_number
 from jaxmh.optimize import constraints as constraint_forms
 from jaxmh.optimize.driver import Driver
+from jaxmh.optimize.equalities import projection
 from jaxmh.optimize.objectives import Map, Negated, Probe, PythonObjective, device_problem
 from jaxmh.optimize.polish import polish_allowance, polished
 from jaxmh.optimize.result import Goal, Result
@@ -68,7 +69,8 @@ def minimize(
     constraints : optional
         One or a list of ``NonlinearConstraint``, ``LinearConstraint``, ``Bounds``, SciPy's dicts,
         or callables that, as in SciPy, are **at least 0** where they hold. Each is called as
-        Python, on one point. Equalities hold to 1e-4. Feasible points beat all others.
+        Python, on one point. Feasible points beat all others. Each point is first moved onto
+        the equalities, which takes further calls of those alone; they must hold to 1e-4.
     target : float, optional
         A run ends once it reaches this value.
     vectorized : bool
@@ -118,7 +120,9 @@ def minimize(
         else:
             batch = given or (fun if vectorized else None)
             probe = Probe(None if batch else fun, () if given else args, limits)
-            objective = PythonObjective(probe, batch, sign, map_points, target)
+            objective = PythonObjective(
+                probe, batch, sign, map_points, target, projection(limits, space)
+            )
         name, optimum = (given.name, given.optimum) if given else ("the objective", None)
         problem = Problem.of(objective, space, name, None if maximize else optimum)
 

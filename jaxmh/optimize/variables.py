@@ -26,6 +26,12 @@ class Variables(Space):
         return jnp.where(self.integer, jnp.where(whole == 0, 0, whole), position)  # never -0
 
 
+def integers(space: Space) -> np.ndarray:
+    """Say which variables are whole numbers."""
+    integer = space.integer if isinstance(space, Variables) else None
+    return np.zeros(space.dim, bool) if integer is None else integer
+
+
 def refine(space: Space, x0: Any, integrality: Any) -> Space:
     """Check `x0` and `integrality`, and return the space that heeds them."""
     if x0 is None and integrality is None:

@@ -59,9 +59,20 @@ def test_feasibility_ranks_first_and_fitness_can_be_subtracted(a, b, violation):
     assert math.isfinite(fitness(b, violation) - fitness(a, 0))
 
 
-def test_the_default_follows_an_equality():
-    circle = {"type": "eq", "fun": lambda x: x @ x - 2}
-    assert jaxmh.minimize(sum, BOX, constraints=circle).fun == pytest.approx(-2, abs=1e-3)
+def test_a_curved_equality_is_followed_and_the_answer_was_evaluated():
+    seen = []
+    circle = NonlinearConstraint(lambda x: [x @ x, x[0]], [2, -np.inf], [2, 0])
+    result = de(lambda x: seen.append(tuple(x)) or sum(x), constraints=circle, budget=900)
+    assert result.x == pytest.approx([-1, -1], abs=1e-2)
+    assert result.fun == sum(result.x) == pytest.approx(-2, abs=1e-3)
+    assert tuple(result.x) in seen
+    assert np.abs(seen).max() <= 5
+
+
+def test_an_equality_leaves_integers_whole():
+    line = {"type": "eq", "fun": lambda x: x[0] + x[1] - 2.6}
+    result = de(constraints=line, integrality=[True, False], budget=300)
+    assert result.x == pytest.approx([1, 1.6])
 
 
 def pressure_vessel():
