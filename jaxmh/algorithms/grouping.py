@@ -4,6 +4,7 @@ Differential grouping: Omidvar, Yang, Mei, Li and Yao (2017), doi:10.1109/TEVC.2
 """
 
 import math
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -37,7 +38,7 @@ def find_groups(
     pairs = np.full((2, math.ceil(len(first) / batch) * batch), -1, np.int32)
     pairs[:, : len(first)] = first, second
 
-    def probe(state: State, pair: jax.Array) -> tuple[State, jax.Array]:
+    def probe(state: State, pair: Any) -> tuple[State, jax.Array]:
         moves = (jnp.arange(dim) == pair[0, :, None]) | (jnp.arange(dim) == pair[1, :, None])
         state, points = evaluate(state, jnp.where(moves, moved, base), wanted & (pair[0] >= 0))
         return state, points.fitness

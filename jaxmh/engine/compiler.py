@@ -81,7 +81,7 @@ def _make_room() -> None:
 
 def enable_persistent_cache() -> None:
     """Keep compiled programs on disk, where ``JAX_COMPILATION_CACHE_DIR`` says if it is set."""
-    if jax.config.jax_compilation_cache_dir is None:
+    if jax.config.values["jax_compilation_cache_dir"] is None:
         folder = platformdirs.user_cache_path("jaxmh") / "compiled"
         jax.config.update("jax_compilation_cache_dir", str(folder))
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)

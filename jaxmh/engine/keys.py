@@ -65,7 +65,7 @@ _SPLITMIX = define_prng_impl(
 
 def make_key(word: jax.Array | int) -> jax.Array:
     """Return the key whose draws are SplitMix64's outputs from the state `word`."""
-    return jax.random.wrap_key_data(_seed(jnp.uint64(word)), impl=_SPLITMIX)  # type: ignore[arg-type]
+    return jax.random.wrap_key_data(_seed(jnp.uint64(word)), impl=_SPLITMIX)
 
 
 def derived_key(seed: jax.Array, purpose: int, count: jax.Array | int = 0) -> jax.Array:

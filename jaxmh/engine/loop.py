@@ -32,8 +32,8 @@ def for_each_run(method: Callable[..., Any]) -> Any:
     return compiled(each_run)
 
 
-_sample, _first_states, _init = map(for_each_run, (Rules.sample, Rules.first_state, Rules.init))
-take_over = for_each_run(Rules.take_over)
+_sample, _first_states = for_each_run(Rules.sample), for_each_run(Rules.first_state)
+_init, take_over = for_each_run(Rules.init), for_each_run(Rules.take_over)
 
 
 def start(rules: Rules, seeds: np.ndarray) -> State:

@@ -3,7 +3,7 @@
 import difflib
 import numbers
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 
 def unknown(what: str, given: object, known: Iterable[object]) -> str:
@@ -18,7 +18,7 @@ def whole_number(name: str, value: Any, low: int, high: int) -> int:
     """Return `value` as an int, accepting floats such as 3e5."""
     if isinstance(value, bool) or not isinstance(value, numbers.Real) or value % 1 != 0:
         raise ValueError(f"{name} must be a whole number, not {value!r}")
-    whole = round(value)
+    whole = int(cast(float, value))
     if not low <= whole <= high:
         raise ValueError(f"{name} must be between {low:,} and {high:,}, not {whole:,}")
     return whole

@@ -20,7 +20,7 @@ _worker = threading.local()
 
 def current_device() -> Any:
     """Return the device that this thread's programs run on."""
-    chosen = jax.config.jax_default_device
+    chosen = jax.default_device.value
     if chosen is None or isinstance(chosen, str):
         return jax.local_devices(backend=chosen)[0]
     return chosen
@@ -29,7 +29,7 @@ def current_device() -> Any:
 def lanes() -> list[Any]:
     """Return a device for each thread that is worth running."""
     device = current_device()
-    devices = [device] if jax.config.jax_default_device else jax.local_devices()
+    devices = [device] if jax.default_device.value else jax.local_devices()
     on_cpu = device.platform == "cpu"
     count = max(joblib.cpu_count(), len(devices)) if on_cpu else THREADS_PER_GPU * len(devices)
     return list(itertools.islice(itertools.cycle(devices), count))

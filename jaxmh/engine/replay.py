@@ -122,9 +122,7 @@ class Dialogue:
         self._programs: dict[Any, Any] = {}  # spares each call the search for its program
         if stages[1:]:
             ahead = ThreadPoolExecutor(1, "jaxmh")
-            self._compiling = ahead.submit(
-                self._compile_later_stages, jax.config.jax_default_device
-            )
+            self._compiling = ahead.submit(self._compile_later_stages, jax.default_device.value)
             ahead.shutdown(wait=False)
         self._replay()
 

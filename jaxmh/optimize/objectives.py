@@ -14,7 +14,7 @@ from jaxmh.engine.problem import one_number
 from jaxmh.optimize.constraints import INFEASIBLE, Constraint, fitness
 from jaxmh.optimize.equalities import Projection
 
-Map = Callable[[Callable[[np.ndarray], Any], Iterable[np.ndarray]], Iterable[Any]]
+Map = Callable[[Any, Iterable[np.ndarray]], Iterable[Any]]  # like the built-in `map`
 
 
 def device_problem(fun: Any, bounds: Any, args: tuple, vectorized: bool) -> Problem | None:
