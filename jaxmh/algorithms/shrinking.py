@@ -13,9 +13,11 @@ from jaxmh.engine.fastmath import sin_pi
 
 FINAL_SIZE = 4
 _LARGEST_DEFAULT = 4000  # published sizes grow with the dimension, but were meant for D <= 100
-# Each stage's rows, as a share of the first population. More stages would waste fewer rows
-# (these compute 1.7 for each one charged), but each one is compiled.
-_WIDTHS = (1, 0.42, 0.12)
+# The later stages' rows, as shares of the first population. More stages would waste fewer rows
+# (three compute 1.7 for each one charged), but each one is compiled.
+_WIDTHS = (0.42, 0.12, 0.03)
+# Coordinates in a stage: from here it narrows even for a host objective, and even a third time.
+_COSTLY, _HUGE = 30_000, 100_000
 
 
 class Shrinking(Algorithm):
@@ -42,11 +44,17 @@ class Shrinking(Algorithm):
         return space.sample(key, self.first_size(space.dim))
 
     def widths(self, dim: int) -> list[int]:
-        first, *later = (math.ceil(share * self.first_size(dim)) for share in _WIDTHS)
-        return [first, *(rows for rows in later if rows >= 32)]
+        widths = [self.first_size(dim)]
+        for share in _WIDTHS:
+            rows = math.ceil(share * widths[0])
+            if rows >= 32 and (len(widths) < 3 or widths[-1] * dim > _HUGE):
+                widths.append(rows)
+        return widths
 
     def stages(self, space: Space, *, narrowing: bool) -> tuple[Self, ...]:
-        widths = self.widths(space.dim)[: None if narrowing else 1]
+        widths = self.widths(space.dim)
+        if not narrowing and widths[0] * space.dim < _COSTLY:
+            widths = widths[:1]
         return tuple(
             dataclasses.replace(self, _rows=rows, _next_rows=following)
             for rows, following in zip(widths, [*widths[1:], 0], strict=True)

@@ -47,8 +47,8 @@ class Algorithm(Pytree):
     def stages(self, space: Space, *, narrowing: bool) -> tuple["Algorithm", ...]:
         """Return the algorithms that run in turn, each compiled for its own shapes.
 
-        The first one starts the run. Without `narrowing`, leave out the stages that merely
-        drop dead rows: an objective on the host is never asked about those.
+        The first one starts the run. Without `narrowing` the objective is on the host and is
+        never asked about dead rows, so few stages are worth compiling merely to drop those.
         """
         return (self,)
 

@@ -111,8 +111,10 @@ class Dialogue:
     def __init__(self, rules: Rules, seeds: np.ndarray) -> None:
         stages = rules.stages(narrowing=False)
         sizes = batch_sizes([stage.algorithm for stage in stages], rules.space)
+        rows = max(*sizes.start, sizes.widest[0]), *sizes.widest[1:]
+        replays = [_Replay(**vars(stage), rows=n) for stage, n in zip(stages, rows, strict=True)]
         with jax.enable_x64(True):
-            self._stages = jax.device_put([_Replay(**vars(s), rows=sizes.largest) for s in stages])
+            self._stages = jax.device_put(replays)
         self._seeds = seeds
         self._values = np.zeros((len(seeds), sum(sizes.start + sizes.step)))
         self._told = np.zeros(len(seeds), np.int64)

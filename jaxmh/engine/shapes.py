@@ -18,6 +18,7 @@ class BatchSizes(NamedTuple):
 
     start: tuple[int, ...]
     step: tuple[int, ...]  # one step of each kind of stage
+    widest: tuple[int, ...]  # for each stage, the most in one call
 
     @property
     def largest(self) -> int:
@@ -34,6 +35,7 @@ def batch_sizes(stages: Sequence[Algorithm], space: Space) -> BatchSizes:
 def _batch_sizes(structure: Any, types: tuple[Any, ...]) -> BatchSizes:
     sizes: list[int] = []
     start: list[int] = []
+    widest: dict[Any, int] = {}
 
     def objective(solution: jax.Array, key: jax.Array) -> jax.Array:
         sizes.append(len(solution))
@@ -50,11 +52,13 @@ def _batch_sizes(structure: Any, types: tuple[Any, ...]) -> BatchSizes:
         )
         state = rules.start(jnp.uint64(0))
         start.extend(sizes)
-        rules.step(state)
-        for stage in {jax.tree.structure(stage): stage for stage in stages[1:]}.values():
-            rules = dataclasses.replace(rules, algorithm=stage)
-            state = rules.step(rules.take_over(state))
+        for kind, stage in {jax.tree.structure(stage): stage for stage in stages}.items():
+            rules, known = dataclasses.replace(rules, algorithm=stage), len(sizes)
+            state = rules.step(rules.take_over(state) if widest else state)
+            widest[kind] = max(sizes[known:], default=1)
 
     leaves = [jax.ShapeDtypeStruct(leaf.shape, leaf.dtype) for leaf in types]
-    jax.eval_shape(trace, *jax.tree.unflatten(structure, leaves))
-    return BatchSizes(tuple(start), tuple(sizes[len(start) :]))
+    stages, space = jax.tree.unflatten(structure, leaves)
+    jax.eval_shape(trace, stages, space)
+    by_stage = tuple(widest[jax.tree.structure(stage)] for stage in stages)
+    return BatchSizes(tuple(start), tuple(sizes[len(start) :]), by_stage)
