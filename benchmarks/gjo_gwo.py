@@ -9,6 +9,7 @@ import functools
 import sys
 import time
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -46,7 +47,7 @@ QUICK = {
     "budget": 200,
     "folds": 3,
 }
-SELECTION_POPULATION = 10
+SELECTION_SETTINGS: dict[str, Any] = {"population_size": 10}
 
 
 def optimise_functions(settings: argparse.Namespace) -> None:
@@ -77,7 +78,7 @@ def hold_out_a_fifth(rows: np.ndarray, labels: np.ndarray) -> list[list[Split]]:
 def declare_selection(settings: argparse.Namespace) -> papers.Selection:
     selection = papers.Selection(settings, "knn", hold_out_a_fifth)
     selection.algorithms = {
-        name: dataclasses.replace(algorithm, population_size=SELECTION_POPULATION)
+        name: dataclasses.replace(algorithm, **SELECTION_SETTINGS)
         for name, algorithm in selection.algorithms.items()
     }
     for name in settings.datasets:

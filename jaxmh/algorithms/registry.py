@@ -10,7 +10,7 @@ from jaxmh.engine.messages import unknown
 
 def classes() -> dict[str, type[Algorithm]]:
     """Return every exported algorithm and strategy, sorted by name."""
-    exported = (getattr(algorithms, name) for name in algorithms.__all__)
+    exported = (getattr(algorithms, name) for name in dir(algorithms))
     kinds = [kind for kind in exported if isinstance(kind, type) and issubclass(kind, Algorithm)]
     return dict(sorted((vars(kind).get("label", kind.__name__).lower(), kind) for kind in kinds))
 
