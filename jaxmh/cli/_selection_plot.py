@@ -20,7 +20,7 @@ def plot(path: Path, summary: dict[str, Any]) -> None:
     """Draw how often each column was chosen, beside the held-out scores."""
     names = sorted(summary["frequency"], key=lambda name: name not in summary["selected"])
     height = max(2.4, 1.1 + 0.15 * min(len(names), _MOST_BARS))
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # a script that the font lacks
         figure = Figure((WIDTH, height), layout="constrained")
         left, right = figure.subplots(1, 2)

@@ -16,7 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--target", metavar="COLUMN", help="name or position from 0 (default: guessed, and shown)")
     add("--task", choices=("classification", "regression"), help="default: from the target")
     add("--groups", metavar="COLUMN", help="rows that share its value are never split up")
-    columns: dict[str, Any] = {"nargs": "+", "action": "extend", "default": [], "metavar": "COLUMN"}
+    several: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
+    columns: dict[str, Any] = several | {"metavar": "COLUMN"}
     add("--keep", **columns, help="columns that must be selected")
     add("--drop", **columns, help="columns to ignore")
 
@@ -42,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--decimal", choices=(".", ","), metavar="MARK")
     add("--encoding", default="utf-8-sig", help="default: UTF-8")
     add("--sheet", help="a worksheet, or a matrix of a .mat file")
-    add("--missing", **columns | {"metavar": "TEXT"}, help="more spellings of a missing cell")
+    add("--missing", **several, metavar="TEXT", help="more spellings of a missing cell")
     add("--text", **columns, help="columns of numbers that are codes, not quantities")
 
 

@@ -43,7 +43,7 @@ def _following(last: jax.Array, count: int) -> tuple[jax.Array, jax.Array]:
         subset = _successor(subset)
         return row + 1, subset, batch.at[row].set(subset)
 
-    start = jnp.int32(0), last, jnp.ones((count, len(last)), bool)
+    start: tuple[jax.Array, ...] = jnp.int32(0), last, jnp.ones((count, len(last)), bool)
     filled, _, batch = jax.lax.while_loop(more, append, start)
     return batch, jnp.arange(count) < filled
 

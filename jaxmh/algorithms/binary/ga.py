@@ -40,7 +40,7 @@ class GA(Algorithm):
             for spin in spins
         )
         head = jnp.arange(dim) <= draws.index_below(cut, dim - 1)[:, None]
-        children = jnp.vstack([jnp.where(head, mother, father), jnp.where(head, father, mother)])
-        children = (children > 0.5) ^ (flip < self.mutation_rate)
-        state, children = evaluate(state, children, jnp.tile(mates < self.crossover_rate, 2))
+        crossed = jnp.vstack([jnp.where(head, mother, father), jnp.where(head, father, mother)])
+        mutated = (crossed > 0.5) ^ (flip < self.mutation_rate)
+        state, children = evaluate(state, mutated, jnp.tile(mates < self.crossover_rate, 2))
         return state._replace(population=fittest(n, state.population, children))
