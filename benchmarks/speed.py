@@ -37,9 +37,9 @@ MINIONPY_NAMES = {
 Problems = Mapping[int, jaxmh.Problem]
 
 
-def ours(algorithm: str, problem: jaxmh.Problem, budget: int) -> peers.Job:
+def ours(algorithm: str, problem: jaxmh.Problem, budget: int, runs: int = RUNS) -> peers.Job:
     def job() -> int:
-        result = jaxmh.minimize(problem, algorithm=algorithm, budget=budget, runs=RUNS)
+        result = jaxmh.minimize(problem, algorithm=algorithm, budget=budget, runs=runs)
         return int(result.runs.nfev.sum())
 
     return job
@@ -89,11 +89,13 @@ def compile_seconds(job: peers.Job) -> float:
     return times[0] - times[1]
 
 
-def suite_table(cells: list[tuple[str, int]], problems: Problems, budget: int) -> pd.DataFrame:
+def suite_table(
+    cells: list[tuple[str, int]], problems: Problems, budget: int, runs: int = RUNS
+) -> pd.DataFrame:
     """A row per algorithm. Each is compared on the functions that it ran."""
 
     def first_call(cell: tuple[str, int]) -> tuple[tuple[str, int], float]:
-        return cell, compile_seconds(ours(cell[0], problems[cell[1]], 1))
+        return cell, compile_seconds(ours(cell[0], problems[cell[1]], 1, runs))
 
     compiled: dict[tuple[str, int], float] = {}
     timed, rivals = {}, {}
@@ -102,7 +104,9 @@ def suite_table(cells: list[tuple[str, int]], problems: Problems, budget: int) -
         compiled.update(in_parallel(first_call, group))
         with cores(1):
             for algorithm, number in group:
-                timed[algorithm, number] = microseconds(ours(algorithm, problems[number], budget))
+                timed[algorithm, number] = microseconds(
+                    ours(algorithm, problems[number], budget, runs)
+                )
                 if algorithm in MINIONPY_NAMES and installed("minionpy"):
                     job = peers.minionpy(MINIONPY_NAMES[algorithm], number, budget)
                     rivals[algorithm, number] = microseconds(job)
@@ -170,6 +174,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     add("--algorithms", help="time these on every function (default: the ECPO paper's nine)")
     add("--functions", help="official numbers, such as 1,5 (default: all 29)")
     add("--budget", type=int, default=9000, help="evaluations per timed run (default: 9000)")
+    add("--runs", type=int, default=RUNS, help="in the first table (default: 30)")
     add("--one-program", action="store_true", help="compile the suite once per algorithm")
     arguments = parser.parse_args(argv)
     with cores(1):  # XLA then makes the thread pools of a one-core machine
@@ -196,7 +201,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         print(f"Not installed: {', '.join(missing)}. Add them with: pip install '.[peers]'")
     if not hasattr(os, "sched_setaffinity"):
         print("This system cannot confine a process to one core, so jaxmh uses them all.")
-    show("CEC2017, one CPU core", suite_table(cells, problems, arguments.budget))
+    show("CEC2017, one CPU core", suite_table(cells, problems, arguments.budget, arguments.runs))
     if arguments.algorithms:
         return
     with cores(1):
