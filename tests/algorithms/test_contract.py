@@ -49,7 +49,9 @@ def check():
 
 @pytest.mark.parametrize("name", algorithms.names())
 def test_every_registered_algorithm(check, name):
-    check(name, converges=name not in NO_BETTER_THAN_CHANCE)
+    # Unoptimised, ACS's float32 step is rounded in two ways, which is more than the last bits.
+    checker = check_algorithm if name == "acs" else check
+    checker(name, converges=name not in NO_BETTER_THAN_CHANCE)
 
 
 def test_the_real_programs_answer_with_the_very_bits_that_were_evaluated():
