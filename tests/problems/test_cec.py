@@ -28,7 +28,7 @@ SIZES = dimensions(("cec2017", 30), ("cec2022", 10))
 @pytest.mark.parametrize(("suite", "dim"), SIZES)
 def test_values_match_minionpy_at_random_points(suite, dim):
     rng = np.random.default_rng(dim)
-    for number in NUMBERS[suite](dim):
+    for number in NUMBERS[suite](dim)[: 9 if dim == 2 else None]:  # all that minionpy has there
         shift = constants.load(suite, number, dim)["shift"][0]
         reach = np.geomspace(1e-3, 1, POINTS)[:, None]
         x = shift + reach * (rng.uniform(-100, 100, (POINTS, dim)) - shift)
