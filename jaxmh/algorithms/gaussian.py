@@ -6,6 +6,7 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 
+from jaxmh.engine.arrays import once
 from jaxmh.engine.fastmath import log2
 
 
@@ -52,7 +53,7 @@ def adapt(old: Gaussian, z: jax.Array, rank: jax.Array, size: jax.Array) -> Gaus
 
     weights = good + bad_total * bad * dim / ((z**2).sum(axis=1) + 1e-300)
     kept = 1 - c_one - c_mu * (1 - bad_total) + ~steady * c_one * c_path * (2 - c_path)
-    whitened = kept * jnp.eye(dim) + c_mu * (z.T * weights) @ z
+    whitened = kept * jnp.eye(dim) + c_mu * once(z.T * weights) @ z
     covariance = old.root @ whitened @ old.root.T + c_one * jnp.outer(shape_path, shape_path)
     return Gaussian(
         mean=old.mean + old.step * y_mean,

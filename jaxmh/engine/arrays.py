@@ -22,6 +22,11 @@ def pick(condition: jax.Array | bool, first: Tree, second: Tree) -> Tree:
     return jax.tree.map(lambda a, b: jnp.where(condition, a, b), first, second)
 
 
+def once(tree: Tree) -> Tree:
+    """Compute these arrays here. XLA would otherwise repeat the work in each kernel that reads them."""
+    return jax.lax.optimization_barrier(tree)
+
+
 def over_runs(function: Callable[..., Any]) -> Callable[..., Any]:
     """Like ``jax.vmap``. A lone run goes without it, which compiles and runs faster."""
 

@@ -4,10 +4,12 @@ import collections
 import functools
 import threading
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
 import jax
+import joblib
 import platformdirs
 
 from jaxmh.engine.parallel import current_device
@@ -17,10 +19,10 @@ _CPU_OPTIONS: dict[str, Any] = {
     "xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT",
     # Less unrolling suits our short loops: it compiles and runs faster.
     "xla_backend_optimization_level": 1,
-    # Sums in one kernel each, not in a tree of several.
-    "xla_disable_hlo_passes": "tree_reduction_rewriter",
+    # Sums in one kernel each, not in a tree of several; and `arrays.once` is obeyed.
+    "xla_disable_hlo_passes": "tree_reduction_rewriter,cse_barrier_expander",
 }
-# For programs that make one small step per call, where compiling is most of the wait.
+# These compile in 60% of the time and run up to a fifth slower.
 _HASTY_CPU_OPTIONS = _CPU_OPTIONS | {"xla_cpu_use_fusion_emitters": False}
 
 # JAX would keep every program, but each holds memory and hundreds of memory mappings, and
@@ -32,34 +34,67 @@ _programs: collections.OrderedDict[Any, Any] = collections.OrderedDict()  # leas
 _lock = threading.Lock()
 
 
-def compiled(function: Callable[..., Any]) -> Any:
-    """Like ``jax.jit``, with options that suit many small arrays, and a bounded cache."""
+class Program:
+    """A function jitted for one kind of arguments."""
 
-    @functools.wraps(function)
-    def call(*arguments: Any) -> Any:
-        return program_for(function, arguments)(*arguments)
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        # JAX's caches hang on the function object, so they go when this copy does.
+        copy = functools.wraps(function)(lambda *arguments: function(*arguments))
+        self.jitted = jax.jit(copy, compiler_options=options)
+        self.is_new = True
+        self._compiling: Future[Any] | None = None
+        self._lock = threading.Lock()
 
-    return call
+    def __call__(self, *arguments: Any) -> Any:
+        with self._lock:
+            if self._compiling is not None and not self._compiling.cancel():
+                wait([self._compiling])
+            self.is_new, self._compiling = False, None
+        return self.jitted(*arguments)
+
+    def prepare(self, *arguments: Any) -> Any:
+        """Start compiling on another core, and return the shapes of the outcome."""
+        with self._lock:
+            traced = self.jitted.trace(*arguments)
+            if self.is_new:
+                self.is_new, self._compiling = False, _compilers().submit(traced.lower().compile)
+        return traced.out_info
 
 
-def program_for(function: Callable[..., Any], arguments: Any, *, hasty: bool = False) -> Any:
-    """Return `function` jitted for arguments like these, on this thread's kind of device."""
-    leaves, structure = jax.tree.flatten(arguments)
-    shapes, platform = (
-        tuple(getattr(leaf, "shape", ()) for leaf in leaves),
-        current_device().platform,
-    )
-    key = function, structure, shapes, platform
-    with _lock:
-        if key not in _programs:
-            _make_room()
-            # JAX's caches hang on the function object, so they go when this copy does.
-            copy = functools.wraps(function)(lambda *arguments: function(*arguments))
-            wanted = {} if platform != "cpu" else _HASTY_CPU_OPTIONS if hasty else _CPU_OPTIONS
-            options = dict(option for option in wanted.items() if _is_known(*option))
-            _programs[key] = jax.jit(copy, compiler_options=options)
-        _programs.move_to_end(key)
-        return _programs[key]
+class Compiled:
+    """Like ``jax.jit``, with options that suit many small arrays, and a bounded cache.
+
+    `hasty` is for programs whose compiling is most of the wait.
+    """
+
+    def __init__(self, function: Callable[..., Any], *, hasty: bool = False) -> None:
+        self._function, self._hasty = function, hasty
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.program(*arguments)(*arguments)
+
+    def prepare(self, *arguments: Any) -> Any:
+        return self.program(*arguments).prepare(*arguments)
+
+    def program(self, *arguments: Any) -> Program:
+        """Return the program for arguments like these, on this thread's kind of device."""
+        leaves, structure = jax.tree.flatten(arguments)
+        shapes = tuple(getattr(leaf, "shape", ()) for leaf in leaves)
+        platform = current_device().platform
+        key = self, structure, shapes, platform
+        with _lock:
+            if key not in _programs:
+                _make_room()
+                wanted = _HASTY_CPU_OPTIONS if self._hasty else _CPU_OPTIONS
+                known = (pair for pair in wanted.items() if platform == "cpu" and _is_known(*pair))
+                _programs[key] = Program(self._function, dict(known))
+            _programs.move_to_end(key)
+            return _programs[key]
+
+
+@functools.cache
+def _compilers() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(joblib.cpu_count(), "jaxmh-compiler")
 
 
 @functools.cache
@@ -76,7 +111,7 @@ def _make_room() -> None:
     crowded = _MAPPINGS.exists() and _MAPPINGS.read_bytes().count(b"\n") > _MOST_MAPPINGS
     if crowded or len(_programs) >= _MOST_PROGRAMS:
         for _ in range(len(_programs) // 8):
-            _programs.popitem(last=False)[1].clear_cache()
+            _programs.popitem(last=False)[1].jitted.clear_cache()
 
 
 def enable_persistent_cache() -> None:

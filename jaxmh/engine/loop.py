@@ -11,7 +11,7 @@ import jax
 import numpy as np
 
 from jaxmh.engine.arrays import over_runs
-from jaxmh.engine.compiler import compiled
+from jaxmh.engine.compiler import Compiled
 from jaxmh.engine.parallel import current_device
 from jaxmh.engine.rules import Rules
 from jaxmh.engine.runs import Runs, standing, summarize
@@ -23,17 +23,17 @@ _GPU_STEPS_PER_TEST = 32
 _SECONDS_PER_CALL = 0.25  # how soon Ctrl-C is noticed
 
 
-def for_each_run(method: Callable[..., Any]) -> Any:
-    """Compile a method of `Rules`, vectorised over the runs of a block."""
+def _for_each_run(method: Callable[..., Any]) -> Compiled:
+    """Compile a method of `Rules` that is called once, vectorised over the runs of a block."""
 
     def each_run(rules: Rules, *arguments: Any) -> Any:
         return over_runs(functools.partial(method, rules))(*arguments)
 
-    return compiled(each_run)
+    return Compiled(each_run, hasty=True)
 
 
-_sample, _first_states = for_each_run(Rules.sample), for_each_run(Rules.first_state)
-_init, take_over = for_each_run(Rules.init), for_each_run(Rules.take_over)
+_sample, _first_states = _for_each_run(Rules.sample), _for_each_run(Rules.first_state)
+_init, _take_over = _for_each_run(Rules.init), _for_each_run(Rules.take_over)
 
 
 def start(rules: Rules, seeds: np.ndarray) -> State:
@@ -42,11 +42,14 @@ def start(rules: Rules, seeds: np.ndarray) -> State:
     Each part is given only what it needs, so that a study compiles it once per algorithm or
     once per problem, not once per pair.
     """
-    without_objective = dataclasses.replace(rules, objective=None)
-    sample = _sample(without_objective, seeds)
+    sample = _sample(_without_objective(rules), seeds)
     states = _first_states(dataclasses.replace(rules, algorithm=None), seeds, *sample)  # type: ignore[arg-type]
     init_evaluates = len(batch_sizes([rules.algorithm], rules.space).start) > 1
-    return _init(rules if init_evaluates else without_objective, states)
+    return _init(rules if init_evaluates else _without_objective(rules), states)
+
+
+def _without_objective(rules: Rules) -> Rules:
+    return dataclasses.replace(rules, objective=None)
 
 
 def repeat(rules: Rules, states: State, steps: int, *, stride: int) -> tuple[State, jax.Array]:
@@ -56,29 +59,40 @@ def repeat(rules: Rules, states: State, steps: int, *, stride: int) -> tuple[Sta
         return over_runs(rules.has_more)(states).any()
 
     def stride_on(carry: tuple[State, int]) -> tuple[State, int]:
-        states = jax.lax.fori_loop(0, stride, lambda _, old: over_runs(rules.step)(old), carry[0])
+        states = jax.lax.fori_loop(0, stride, lambda _, old: over_runs(step)(old), carry[0])
         return states, carry[1] + stride
 
+    never_waits = stride == len(jax.tree.leaves(states)[0]) == 1
+    step = rules.step if never_waits else rules.step_or_wait
     states, _ = jax.lax.while_loop(
         lambda carry: has_more(carry[0]) & (carry[1] < steps), stride_on, (states, 0)
     )
     return states, has_more(states)
 
 
-@compiled
 def _advance(rules: Rules, states: State, steps: int) -> tuple[State, jax.Array]:
     on_cpu = current_device().platform == "cpu"
     return repeat(rules, states, steps, stride=1 if on_cpu else _GPU_STEPS_PER_TEST)
+
+
+_advance_only_stage, _advance_one_stage = Compiled(_advance), Compiled(_advance, hasty=True)
 
 
 class DeviceSearch:
     """A block of runs on this thread's device."""
 
     def __init__(self, rules: Rules, seeds: np.ndarray) -> None:
+        self._steps = 8
         with jax.enable_x64(True):
             self._stages = jax.device_put(rules.stages(narrowing=True))
             self._states = start(self._stages[0], seeds)
-        self._steps = 8
+            self._advance = _advance_one_stage if self._stages[1:] else _advance_only_stage
+            first = self._stages[0], self._states, self._steps
+            if self._stages[1:] and self._advance.program(*first).is_new:
+                shapes, _ = self._advance.prepare(*first)
+                for stage in self._stages[1:]:
+                    shapes = _take_over.prepare(_without_objective(stage), shapes)
+                    shapes, _ = self._advance.prepare(stage, shapes, self._steps)
 
     @property
     def done(self) -> bool:
@@ -93,15 +107,14 @@ class DeviceSearch:
         began = time.perf_counter()
         with jax.enable_x64(True):
             steps = 1 if one_step else self._steps
-            self._states, has_more = _advance(self._stages[0], self._states, steps)
+            self._states, has_more = self._advance(self._stages[0], self._states, steps)
             if has_more:
                 speedup = _SECONDS_PER_CALL / (time.perf_counter() - began)
                 self._steps = math.ceil(steps * min(speedup, 64))
                 return
             self._stages = self._stages[1:]
             if self._stages:
-                following = dataclasses.replace(self._stages[0], objective=None)
-                self._states = take_over(following, self._states)
+                self._states = _take_over(_without_objective(self._stages[0]), self._states)
 
     def runs(self) -> Runs:
         """Return the results so far."""

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.tree_util import Partial
 
-from jaxmh.engine.compiler import compiled
+from jaxmh.engine.compiler import Compiled
 from jaxmh.engine.keys import make_key
 from jaxmh.engine.space import Space, box
 
@@ -165,6 +165,6 @@ def _on_device(objective: DeviceObjective, rows: np.ndarray) -> np.ndarray:
         return np.asarray(_call(objective, padded, np.uint64(0)))[: len(rows)]
 
 
-@compiled
+@Compiled
 def _call(objective: DeviceObjective, rows: jax.Array, seed: jax.Array) -> jax.Array:
     return objective(rows, make_key(seed))

@@ -4,8 +4,6 @@ A step is pure, so it can be replayed with the values told so far. The first bat
 finds unanswered is the next question. Once nothing is unanswered, the step is committed.
 """
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import jax
@@ -13,11 +11,12 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxmh.engine.arrays import over_runs, pick
-from jaxmh.engine.compiler import program_for
+from jaxmh.engine.compiler import Compiled, Program
+from jaxmh.engine.packing import Packed, pack
 from jaxmh.engine.problem import HostObjective
 from jaxmh.engine.pytree import static
 from jaxmh.engine.rules import Rules, is_running
-from jaxmh.engine.runs import Runs, Standing, standing, summarize
+from jaxmh.engine.runs import Runs, standing, summarize
 from jaxmh.engine.shapes import batch_sizes
 from jaxmh.engine.state import State
 
@@ -26,7 +25,7 @@ class Tape(NamedTuple):
     values: jax.Array  # told values, in a ring indexed by the evaluation's number
     told: jax.Array
     question: jax.Array  # (rows, dim) solutions
-    asked: jax.Array  # (rows,) which of them need a value
+    asked: jax.Array  # (rows,) the evaluation's number where a value is needed, else 0
 
 
 class _Replay(Rules):
@@ -41,14 +40,16 @@ class _Replay(Rules):
         head = slice(len(solution))
         tape = tape._replace(
             question=jnp.where(is_first, tape.question.at[head].set(solution), tape.question),
-            asked=jnp.where(is_first, tape.asked.at[head].set(unanswered), tape.asked),
+            asked=jnp.where(is_first, tape.asked.at[head].set(number * unanswered), tape.asked),
         )
         values = tape.values[number % len(tape.values)]
         return _with_tape(state, tape), values, charged & ~unanswered
 
-    def blank_tape(self, values: jax.Array, told: jax.Array) -> Tape:
+    def blank_tape(self, answers: jax.Array) -> Tape:
+        """`answers` holds the number of values told, then their ring: one transfer, not two."""
+        told, values = answers[0].astype(jnp.int64), answers[1:]
         question = jnp.broadcast_to(self.space.blank(), (self.rows, self.space.dim))
-        return Tape(values, told, question, jnp.zeros(self.rows, bool))
+        return Tape(values, told, question, jnp.zeros(self.rows, jnp.int64))
 
 
 def _with_tape(state: State, tape: Tape | None) -> State:
@@ -59,47 +60,62 @@ class Attempt(NamedTuple):
     """What the host needs of a step that ran out of answers. Each array costs it time."""
 
     question: jax.Array
-    asked: jax.Array
-    running: jax.Array
-    has_more: jax.Array  # in this stage
-    committed: jax.Array  # evaluations in finished steps
-    standing: Standing
+    status: jax.Array
+    standing: Packed
 
 
-def _outcome(rules: Rules, committed: State, attempt: State) -> tuple[State, Attempt]:
+# In a status: whether the run goes on, whether its stage does, the evaluations in its finished
+# steps, and from there on the tape's `asked`.
+_RUNNING, _HAS_MORE, _COMMITTED, _ASKED = range(4)
+
+
+def _outcome(
+    rules: Rules, committed: State, attempt: State, replayed_from: jax.Array
+) -> tuple[Packed, Attempt]:
     """Return the state to carry on from, and the attempt."""
     tape, running = attempt.ledger.tape, is_running(attempt)
-    asked = tape.asked & running
-    state = pick(asked.any(), committed, _with_tape(attempt, None))
-    return state, Attempt(
-        tape.question, asked, running, rules.has_more(attempt), state.evaluations, standing(attempt)
-    )
+    asked = tape.asked * running
+    status = jnp.append(jnp.array([running, rules.has_more(attempt), replayed_from]), asked)
+    state = pick(asked.any(), pack(committed), pack(_with_tape(attempt, None)))
+    return state, Attempt(tape.question, status, pack(standing(attempt)))
 
 
-def _start(rules: _Replay, seeds: jax.Array, values: jax.Array, told: jax.Array) -> Any:
-    def one_run(seed: jax.Array, values: jax.Array, told: jax.Array) -> Any:
-        attempt = rules.start(seed, rules.blank_tape(values, told))
-        return _outcome(rules, _with_tape(attempt, None), attempt)
+def _start(stage: Packed, seeds: jax.Array, answers: jax.Array) -> Any:
+    def one_run(seed: jax.Array, answers: jax.Array) -> Any:
+        attempt = rules.start(seed, rules.blank_tape(answers))
+        return _outcome(rules, _with_tape(attempt, None), attempt, jnp.int64(0))
 
-    return over_runs(one_run)(seeds, values, told)
+    rules = stage.unpack()
+    return over_runs(one_run)(seeds, answers)
 
 
-def _advance(rules: _Replay, states: State, values: jax.Array, told: jax.Array) -> Any:
+def _advance(stage: Packed, states: Packed, answers: jax.Array) -> Any:
     def answered(pair: tuple[State, State]) -> jax.Array:
         return rules.has_more(pair[1]) & ~pair[1].ledger.tape.asked.any()
 
     def commit_and_try(pair: tuple[State, State]) -> tuple[State, State]:
         return _with_tape(pair[1], None), rules.step(pair[1])
 
-    def one_run(state: State, values: jax.Array, told: jax.Array) -> Any:
-        attempt = _with_tape(state, rules.blank_tape(values, told))
-        return _outcome(rules, *jax.lax.while_loop(answered, commit_and_try, (state, attempt)))
+    def one_run(packed: Packed, answers: jax.Array) -> Any:
+        state = packed.unpack()
+        attempt = _with_tape(state, rules.blank_tape(answers))
+        committed, attempt = jax.lax.while_loop(answered, commit_and_try, (state, attempt))
+        return _outcome(rules, committed, attempt, committed.evaluations)
 
-    return over_runs(one_run)(states, values, told)
+    rules = stage.unpack()
+    return over_runs(one_run)(states, answers)
 
 
-def _take_over(rules: _Replay, states: State) -> State:
-    return over_runs(rules.take_over)(states)
+def _take_over(stage: Packed, states: Packed) -> Packed:
+    def one_run(packed: Packed) -> Packed:
+        state = packed.unpack()
+        after = stage.unpack().take_over(state)
+        return packed if after is state else pack(after)
+
+    return over_runs(one_run)(states)
+
+
+_START, _ADVANCE, _TAKE_OVER = (Compiled(f, hasty=True) for f in (_start, _advance, _take_over))
 
 
 class Dialogue:
@@ -113,19 +129,13 @@ class Dialogue:
         sizes = batch_sizes([stage.algorithm for stage in stages], rules.space)
         rows = max(*sizes.start, sizes.widest[0]), *sizes.widest[1:]
         replays = [_Replay(**vars(stage), rows=n) for stage, n in zip(stages, rows, strict=True)]
-        with jax.enable_x64(True):
-            self._stages = jax.device_put(replays)
         self._seeds = seeds
-        self._values = np.zeros((len(seeds), sum(sizes.start + sizes.step)))
-        self._told = np.zeros(len(seeds), np.int64)
-        self._committed = np.zeros(len(seeds), np.int64)
-        self._states: State | None = None
-        self._stage = 0
-        self._programs: dict[Any, Any] = {}  # spares each call the search for its program
-        if stages[1:]:
-            ahead = ThreadPoolExecutor(1, "jaxmh")
-            self._compiling = ahead.submit(self._compile_later_stages, jax.default_device.value)
-            ahead.shutdown(wait=False)
+        self._answers = np.zeros((len(seeds), 1 + sum(sizes.start + sizes.step)))
+        self._states: Packed | None = None
+        self._programs: dict[Compiled, Program] = {}  # spares each call the search for its own
+        with jax.enable_x64(True):
+            self._stages = jax.device_put(list(map(pack, replays)))
+            self._prepare()
         self._replay()
 
     @property
@@ -134,66 +144,56 @@ class Dialogue:
 
     @property
     def evaluations(self) -> np.ndarray:
-        return self._told
+        return self._answers[:, 0].astype(np.int64)
 
     def answer(self, values: np.ndarray) -> None:
         """Take the values of the question's rows, or of only its first few."""
-        run = self._asking_run[: len(values)]
-        number = self._told[run] + np.arange(1, len(run) + 1) - run.searchsorted(run)
-        self._told = self._told + np.bincount(run, minlength=len(self._seeds))
-        while (self._told - self._committed).max() > self._values.shape[1]:
-            self._values = np.tile(self._values, 2)  # each number still finds its value
-        self._values[run, number % self._values.shape[1]] = values
+        run, number = self._asking_run[: len(values)], self._number[: len(values)]
+        needed = (number - self._status[run, _COMMITTED]).max()
+        while needed > (length := self._answers.shape[1] - 1):
+            # In a ring that is repeated, each number still finds its value.
+            self._answers = np.hstack([self._answers, self._answers[:, 1:]])
+        self._answers[run, 1 + number % length] = values
+        self._answers[run, 0] = number  # a run's last number is its highest
         self._replay()
 
     def runs(self) -> Runs:
         """Return the results so far, with every value told."""
-        return summarize(self._attempt.standing)
+        return summarize(jax.device_get(self._attempt.standing).unpack())
+
+    def _prepare(self) -> None:
+        first, answers = self._stages[0], self._answers
+        if _START.program(first, self._seeds, answers).is_new:
+            shapes, _ = _START.prepare(first, self._seeds, answers)
+            for stage in self._stages:
+                shapes = shapes if stage is first else _TAKE_OVER.prepare(stage, shapes)
+                shapes, _ = _ADVANCE.prepare(stage, shapes, answers)
 
     def _replay(self) -> None:
         with jax.enable_x64(True):
             if self._states is not None:
-                self._states = self._try(_advance, self._states)
+                self._states = self._try(_ADVANCE, self._states)
             else:
-                states = self._try(_start, self._seeds)
+                states = self._try(_START, self._seeds)
                 if not self.done:
                     return
-                has_more = np.asarray(self._attempt.has_more).any()
-                self._states = self._try(_advance, states) if has_more else states
-            while (
-                self.done
-                and self._stages[self._stage + 1 :]
-                and np.asarray(self._attempt.running).any()
-            ):
-                self._compiling.result()
-                self._stage += 1
-                self._states = self._try(
-                    _advance, self._call(_take_over, self._stage, self._states)
-                )
-            self._committed = np.asarray(self._attempt.committed)
+                has_more = self._status[:, _HAS_MORE].any()
+                self._states = self._try(_ADVANCE, states) if has_more else states
+            while self.done and self._stages[1:] and self._status[:, _RUNNING].any():
+                self._stages, self._programs = self._stages[1:], {}
+                self._states = self._try(_ADVANCE, _TAKE_OVER(self._stages[0], self._states))
 
-    def _try(self, function: Callable[..., Any], given: Any) -> State:
-        states, self._attempt = self._call(function, self._stage, given, self._values, self._told)
-        asked = np.asarray(self._attempt.asked)
-        self._asking_run = asked.nonzero()[0]
-        self.question: np.ndarray = np.asarray(self._attempt.question)[asked]
+    def _try(self, function: Compiled, given: Any) -> Packed:
+        arguments = self._stages[0], given, self._answers
+        if function not in self._programs:
+            self._programs[function] = function.program(*arguments)
+        states, self._attempt = self._programs[function](*arguments)
+        self._status = np.asarray(self._attempt.status)
+        asked = self._status[:, _ASKED:]
+        places = asked.nonzero()
+        self._asking_run, self._number = places[0], asked[places]
+        self.question: np.ndarray = np.asarray(self._attempt.question)[places]
         return states
-
-    def _call(self, function: Callable[..., Any], stage: int, *given: Any) -> Any:
-        arguments = self._stages[stage], *given
-        if (function, stage) not in self._programs:
-            self._programs[function, stage] = program_for(function, arguments, hasty=True)
-        return self._programs[function, stage](*arguments)
-
-    def _compile_later_stages(self, device: Any) -> None:
-        """Call them on a blank state, while the first stage is compiled and the objective runs."""
-        arguments = self._stages[0], self._seeds, self._values, self._told
-        with jax.enable_x64(True), jax.default_device(device):
-            shapes = program_for(_start, arguments, hasty=True).eval_shape(*arguments)[0]
-            states = jax.tree.map(lambda leaf: np.zeros(leaf.shape, leaf.dtype), shapes)
-            for stage in range(1, len(self._stages)):
-                states = self._call(_take_over, stage, states)
-                self._call(_advance, stage, states, *arguments[2:])
 
 
 class HostSearch(Dialogue):

@@ -10,7 +10,7 @@ import jax
 import jax.numpy as jnp
 
 from jaxmh.engine.algorithm import Algorithm
-from jaxmh.engine.arrays import pick, running_count
+from jaxmh.engine.arrays import once, pick, running_count
 from jaxmh.engine.history import CHECKPOINTS, interval_of
 from jaxmh.engine.keys import derived_key
 from jaxmh.engine.pytree import Pytree
@@ -90,8 +90,11 @@ class Rules(Pytree):
         )
         limit = jnp.where(idle_steps < MAX_IDLE_STEPS, after.ledger.limit, after.evaluations)
         ledger = after.ledger._replace(idle_steps=idle_steps, limit=limit)
-        after = after._replace(iteration=state.iteration + 1, ledger=ledger)
-        waits = self.algorithm.hands_over(state)  # for the other runs of its block
+        return after._replace(iteration=state.iteration + 1, ledger=ledger)
+
+    def step_or_wait(self, state: State) -> State:
+        """Make one iteration, unless the run waits for the rest of its block to end the stage."""
+        waits, after = self.algorithm.hands_over(state), self.step(state)
         return after if waits is False else pick(waits, state, after)
 
     def evaluate(
@@ -101,7 +104,7 @@ class Rules(Pytree):
         if x.ndim != 2 or x.shape[1] != self.space.dim:
             raise ValueError(f"evaluate takes rows of shape (n, {self.space.dim}), not {x.shape}")
         lower, upper = self.space.lower, self.space.upper
-        position = jnp.where(x > lower, jnp.where(x < upper, x, upper), lower)  # NaN goes too
+        position = once(jnp.where(x > lower, jnp.where(x < upper, x, upper), lower))  # NaN goes too
         key_decode = derived_key(state.ledger.seed, _DECODE, state.evaluations)
         solution = self.space.decode(key_decode, position, state.best.solution)
 

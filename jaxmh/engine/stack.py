@@ -14,7 +14,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.custom_batching import custom_vmap
 
-from jaxmh.engine.compiler import compiled
+from jaxmh.engine.compiler import Compiled
 from jaxmh.engine.loop import repeat, start
 from jaxmh.engine.parallel import stop_if_cancelled
 from jaxmh.engine.pytree import Pytree, static
@@ -72,8 +72,8 @@ class _Stack(Pytree):
     def has_more(self, run: Run) -> jax.Array:
         return run[0].has_more(run[1])
 
-    def step(self, run: Run) -> Run:
-        return run[0], dataclasses.replace(run[0], objective=self._values).step(run[1])
+    def step_or_wait(self, run: Run) -> Run:
+        return run[0], dataclasses.replace(run[0], objective=self._values).step_or_wait(run[1])
 
     def _values(self, solutions: jax.Array, key: jax.Array) -> jax.Array:
         """Choosing the objective run by run would, under vmap, compute all of them for all."""
@@ -94,22 +94,22 @@ class _Stack(Pytree):
         return one_run(self.objectives, solutions, key)
 
 
-@compiled
+@Compiled
 def _joined(blocks: list[State]) -> State:
     return jax.tree.map(lambda *leaves: jnp.concatenate(leaves), *blocks)
 
 
-@compiled
+@Compiled
 def _per_run(blocks: Sequence[Rules], owner: jax.Array) -> Rules:
     return jax.tree.map(lambda *leaves: jnp.stack(leaves)[owner], *blocks)
 
 
-@compiled
+@Compiled
 def _take_over(per_run: Rules, states: State) -> State:
     return jax.vmap(Rules.take_over)(per_run, states)
 
 
-@compiled
+@Compiled
 def _advance(stack: Any, per_run: Rules, states: State) -> tuple[State, jax.Array]:
     runs: Any = per_run, states
     runs, has_more = repeat(stack, runs, _STEPS_PER_CALL, stride=_STEPS_PER_CALL)

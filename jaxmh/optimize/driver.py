@@ -10,6 +10,8 @@ from jaxmh.engine.parallel import stop_if_cancelled
 from jaxmh.engine.rules import Rules
 from jaxmh.engine.runs import join
 
+Spent = Callable[[int], Any] | None  # is told of new evaluations
+
 
 class Driver:
     """All runs of one algorithm on one problem."""
@@ -31,7 +33,7 @@ class Driver:
         blocks = [block if isinstance(block, Runs) else block.runs() for block in begun]
         return join(blocks, self._runs)
 
-    def finish(self, spent: Callable[[int], Any]) -> None:
+    def finish(self, spent: Spent) -> None:
         """Run to the end on every core, telling `spent` about the evaluations made."""
 
         def finish_block(block: int) -> None:
@@ -46,7 +48,7 @@ class Driver:
         serial = len(self._blocks) == 1 or isinstance(self._problem.objective, HostObjective)
         list((map if serial else in_parallel)(finish_block, self._blocks))
 
-    def step_through(self, spent: Callable[[int], Any], stop: Callable[[], bool]) -> bool:
+    def step_through(self, spent: Spent, stop: Callable[[], bool]) -> bool:
         """Advance all blocks in step, asking `stop` each time. Return whether it said yes."""
         searches = {block: self._begin(block) for block in self._blocks}
         counted = dict.fromkeys(searches, 0)
@@ -65,7 +67,9 @@ class Driver:
         search = self._begun[block] = begin(self._rules, self._problem, seeds)
         return search
 
-    def _report(self, search: Search, block: int, counted: int, spent: Callable[[int], Any]) -> int:
+    def _report(self, search: Search, block: int, counted: int, spent: Spent) -> int:
+        if spent is None:
+            return 0
         new = int(search.evaluations[: self._runs - block * self._width].sum()) - counted
         spent(new)
         return new

@@ -3,7 +3,7 @@
 import functools
 import math
 import numbers
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import jax
@@ -83,9 +83,10 @@ class Probe(NamedTuple):
         for constraint in self.constraints:
             excess = constraint.violation(x)
             violation, barred = violation + excess, barred or (constraint.protects and excess > 0)
-        if barred:
-            return None, violation
-        return 0.0 if self.fun is None else _number(self.fun(x.copy(), *self.args)), violation
+        return None if barred else self.value(x), violation
+
+    def value(self, x: np.ndarray) -> float:
+        return 0.0 if self.fun is None else _number(self.fun(x.copy(), *self.args))
 
 
 class Closest(NamedTuple):
@@ -124,24 +125,33 @@ class PythonObjective(HostObjective):
         if self.batch is not None and not self.probe.constraints:
             values.extend((self.sign * self._batch_values(solutions)).tolist())
             return
-        proposed = solutions
+        can_stop_early = self.batch is None and self.map_points is map
+        for value in self._values(solutions):
+            values.append(value)
+            if value <= self.target and can_stop_early:
+                return
+
+    def _values(self, proposed: np.ndarray) -> Iterator[float]:
+        if not self.probe.constraints:
+            for value in self.map_points(self.probe.value, proposed):
+                yield math.nan if value is None else self.sign * value
+            return
+        solutions = proposed
         if self.projection is not None:
-            solutions = np.array([*self.map_points(self.projection, solutions)])
-        outcomes = self.map_points(self.probe, solutions)
+            solutions = np.array([*self.map_points(self.projection, proposed)])
+        outcomes: Iterable[Any] = (
+            outcome or (math.nan, 0.0) for outcome in self.map_points(self.probe, solutions)
+        )
         if self.batch is not None:
             outcomes = self._with_batch_values(solutions, list(outcomes))
-        can_stop_early = self.batch is None and self.map_points is map
         for first, x, (value, violation) in zip(proposed, solutions, outcomes, strict=True):
-            values.append(self._rank(x, value, violation))
-            if values[-1] < self._record[0]:
-                self._record = values[-1], first, x
-            if values[-1] <= self.target and can_stop_early:
-                return
+            rank = self._rank(x, value, violation)
+            if rank < self._record[0]:
+                self._record = rank, first, x
+            yield rank
 
     def _rank(self, x: np.ndarray, value: float | None, violation: float) -> float:
         signed = math.inf if value is None else self.sign * value
-        if not self.probe.constraints:
-            return signed
         rank = fitness(signed, violation)
         is_closer = self.closest is None or violation < self.closest.violation
         if INFEASIBLE <= rank < math.inf and is_closer:

@@ -8,7 +8,7 @@ import numpy as np
 
 from jaxmh.engine import Runs, Space
 from jaxmh.engine.arrays import pick
-from jaxmh.engine.compiler import compiled
+from jaxmh.engine.compiler import Compiled
 from jaxmh.engine.keys import make_key
 from jaxmh.optimize.variables import integers
 
@@ -33,7 +33,7 @@ def polished(runs: Runs, objective: Any, space: Space, allowance: int, target: f
     return runs._replace(x=x, fun=fun, nfev=runs.nfev + spent, history=history)
 
 
-@compiled
+@Compiled
 def _descend(objective: Any, *runs: jax.Array) -> Any:
     import optax  # slow to import, and only polishing needs it
 

@@ -10,7 +10,7 @@ from jaxmh.engine import Algorithm, HostObjective, Problem, box, checkpoints
 from jaxmh.engine.blocks import MAX_BUDGET, make_rules
 from jaxmh.engine.messages import whole_number
 from jaxmh.optimize import constraints as constraint_forms
-from jaxmh.optimize.driver import Driver
+from jaxmh.optimize.driver import Driver, Spent
 from jaxmh.optimize.equalities import projection
 from jaxmh.optimize.objectives import Map, Negated, Probe, PythonObjective, device_problem
 from jaxmh.optimize.polish import polish_allowance, polished
@@ -173,9 +173,9 @@ def _keeping_the_best(driver: Driver, goal: Goal) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _progress_bar(shown: bool, budget: int, runs: int) -> Iterator[Callable[[int], Any]]:
+def _progress_bar(shown: bool, budget: int, runs: int) -> Iterator[Spent]:
     if not shown:
-        yield lambda evaluations: None
+        yield None
         return
     from tqdm.auto import tqdm
 

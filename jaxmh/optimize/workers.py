@@ -15,7 +15,10 @@ _MOST_WORKERS = 4096
 
 @contextlib.contextmanager
 def mapper(workers: int | Map) -> Iterator[Map]:
-    """Give a function like `map` that uses `workers` processes; -1 means one per core."""
+    """Give a function like `map` that uses `workers` processes; -1 means one per core.
+
+    A call that fails in a process gives None, and its error is raised after the last outcome.
+    """
     if callable(workers):
         yield workers
     elif workers == 1:
@@ -31,7 +34,7 @@ def mapper(workers: int | Map) -> Iterator[Map]:
                 failure = None
                 for outcome in pool(joblib.delayed(_caught)(function, x) for x in points):
                     failure = failure or (outcome if isinstance(outcome, Exception) else None)
-                    yield (float("nan"), 0.0) if isinstance(outcome, Exception) else outcome
+                    yield None if isinstance(outcome, Exception) else outcome
                 if failure:
                     raise failure
 

@@ -7,7 +7,7 @@ import pytest
 
 from jaxmh import algorithms
 from jaxmh.algorithms import DE, PSO, Crisscross
-from jaxmh.engine import Space, compiler
+from jaxmh.engine import compiler
 from jaxmh.testing import check_algorithm
 
 NO_BETTER_THAN_CHANCE = {
@@ -33,15 +33,8 @@ def check():
     programs, flags = collections.OrderedDict(), compiler._CPU_OPTIONS | UNOPTIMISED
     options = {"_CPU_OPTIONS": flags, "_HASTY_CPU_OPTIONS": flags}
 
-    def without_last_bits(space, key, position, incumbent):
-        # Unoptimised code may round one expression in two ways.
-        return jax.lax.reduce_precision(position, 11, 32)
-
     def check(algorithm, **settings):
-        with (
-            mock.patch.multiple(compiler, _programs=programs, **options),
-            mock.patch.object(Space, "decode", without_last_bits),
-        ):
+        with mock.patch.multiple(compiler, _programs=programs, **options):
             check_algorithm(algorithm, **settings)
 
     return check
@@ -49,13 +42,11 @@ def check():
 
 @pytest.mark.parametrize("name", algorithms.names())
 def test_every_registered_algorithm(check, name):
-    # Unoptimised, ACS's float32 step is rounded in two ways, which is more than the last bits.
-    checker = check_algorithm if name == "acs" else check
-    checker(name, converges=name not in NO_BETTER_THAN_CHANCE)
+    check(name, converges=name not in NO_BETTER_THAN_CHANCE)
 
 
-def test_the_real_programs_answer_with_the_very_bits_that_were_evaluated():
-    check_algorithm("eo")  # which is among those that round in two ways when unoptimised
+def test_the_contract_holds_with_the_real_compiler_options():
+    check_algorithm("acs")
 
 
 def test_bssa_searches_with_a_steep_sigmoid(check):
