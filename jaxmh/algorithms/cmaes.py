@@ -11,7 +11,7 @@ from jaxmh.algorithms import draws
 from jaxmh.algorithms.gaussian import Gaussian, adapt, gaussian
 from jaxmh.algorithms.operators import ranks
 from jaxmh.engine import Algorithm, Evaluate, Population, Space, State, bounded, static
-from jaxmh.engine.arrays import pick
+from jaxmh.engine.arrays import only_if, pick
 
 MAX_DIM = 2000
 _HOST_BATCHES = 4  # more would save calls in large generations, but slow down small ones
@@ -103,9 +103,8 @@ class CMAES(Algorithm):
             filled=generation.filled + (state.evaluations - before).astype(jnp.int32),
         )
         key_restart = jax.random.fold_in(key_restart, state.evaluations // batch)
-        # Under vmap a loop of at most one turn is skipped when no run needs it, unlike a cond.
-        strategy = jax.lax.while_loop(
-            lambda strategy: strategy.generation.filled >= strategy.generation.size,
+        strategy = only_if(
+            generation.filled >= generation.size,
             lambda strategy: self._learn(key_restart, strategy),
             state.memory._replace(generation=generation),
         )
@@ -116,7 +115,7 @@ class CMAES(Algorithm):
         z, fitness, _, size = old.generation
         dim, sampled = z.shape[1], jnp.arange(len(z)) < size
         fitness = jnp.where(sampled, fitness, jnp.inf)
-        new = adapt(old.gaussian, z, ranks(fitness), size)
+        new = adapt(old.gaussian, z, ranks(fitness), size, self.batch_size(dim))
 
         lowest, highest = fitness.min(), jnp.where(sampled, fitness, -jnp.inf).max()
         varies = highest - lowest > 1e-13 * jnp.abs(lowest)

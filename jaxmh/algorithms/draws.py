@@ -9,6 +9,7 @@ import jax
 import jax.numpy as jnp
 
 from jaxmh.algorithms.operators import ranks
+from jaxmh.engine.arrays import once
 from jaxmh.engine.fastmath import cos_pi, exp2, log2, sin_pi_squared
 
 Shape = tuple[int, ...]
@@ -16,8 +17,9 @@ Shape = tuple[int, ...]
 LEVY_SIGMA = 0.6965745025576967  # Mantegna's scale for β = 1.5
 
 
-def _halves(key: jax.Array, shape: Shape) -> tuple[jax.Array, jax.Array]:
+def _halves(key: jax.Array, shape: Shape, stored: bool = False) -> tuple[jax.Array, jax.Array]:
     word = jax.random.bits(key, shape, jnp.uint64)
+    word = once(word) if stored else word
     return word >> 32, word & 0xFFFFFFFF
 
 
@@ -26,10 +28,13 @@ def _unit(half: jax.Array) -> jax.Array:
     return jax.lax.bitcast_convert_type((half << 20) | 0x3FF0000000080000, jnp.float64) - 1
 
 
-def uniforms(key: jax.Array, shape: Shape, count: int) -> list[jax.Array]:
-    """Return `count` independent arrays, uniform on the open interval (0, 1)."""
+def uniforms(key: jax.Array, shape: Shape, count: int, *, stored: bool = False) -> list[jax.Array]:
+    """Return `count` independent arrays, uniform on the open interval (0, 1).
+
+    `stored` gives the same numbers, and is faster where several kernels read them.
+    """
     keys = jax.random.split(key, math.ceil(count / 2))
-    return [_unit(half) for pair_key in keys for half in _halves(pair_key, shape)][:count]
+    return [_unit(half) for pair_key in keys for half in _halves(pair_key, shape, stored)][:count]
 
 
 def index_below(uniform: jax.Array, high: jax.Array | int) -> jax.Array:

@@ -5,28 +5,31 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+from jax.lax import dynamic_slice_in_dim
 
-from jaxmh.engine.arrays import once
+from jaxmh.engine.arrays import once, only_if
 from jaxmh.engine.fastmath import log2
+
+_MOST_FOR_FRESH_ROOTS = 100  # variables; up to here the tutorial factors C in every generation
 
 
 class Gaussian(NamedTuple):
     mean: jax.Array
     step: jax.Array  # sigma
-    root: jax.Array  # lower triangular, with root @ root.T = C
+    covariance: jax.Array  # C
+    root: jax.Array  # C's Cholesky factor, which in many dimensions lags a few generations
     step_path: jax.Array  # p_sigma
     shape_path: jax.Array  # p_c
     generation: jax.Array
 
 
-def gaussian(mean: jax.Array, step: jax.Array | float, root: jax.Array | None = None) -> Gaussian:
-    still = jnp.zeros_like(mean)
-    root = jnp.eye(len(mean)) if root is None else root
-    return Gaussian(mean, jnp.float64(step), root, still, still, jnp.float64(0))
+def gaussian(mean: jax.Array, step: jax.Array | float) -> Gaussian:
+    still, unit = jnp.zeros_like(mean), jnp.eye(len(mean))
+    return Gaussian(mean, jnp.float64(step), unit, unit, still, still, jnp.float64(0))
 
 
-def adapt(old: Gaussian, z: jax.Array, rank: jax.Array, size: jax.Array) -> Gaussian:
-    """Learn from the standard normal rows `z` whose rank, from 0, is below `size`."""
+def adapt(old: Gaussian, z: jax.Array, rank: jax.Array, size: jax.Array, batch: int) -> Gaussian:
+    """Learn from the first `size` standard normal rows of `z`, `batch` of them at a time."""
     dim = len(old.mean)
     merit = jnp.where(rank < size, log2((size + 1.0) / (2.0 * rank + 2).astype(jnp.float64)), 0)
     good, bad = jnp.maximum(merit, 0), jnp.minimum(merit, 0)
@@ -43,7 +46,15 @@ def adapt(old: Gaussian, z: jax.Array, rank: jax.Array, size: jax.Array) -> Gaus
     bad_total = jnp.minimum(1 + c_one / c_mu, 1 + 2 * bad_mass / (mass + 2))
     bad_total = jnp.minimum(bad_total, (1 - c_one - c_mu) / (dim * c_mu))
 
-    z_mean, generation = good @ z, old.generation + 1
+    def add_batch(number: jax.Array, sums: tuple[jax.Array, jax.Array]) -> tuple[jax.Array, ...]:
+        part, up, down = (dynamic_slice_in_dim(a, number * batch, batch) for a in (z, good, bad))
+        y = part @ old.root.T
+        weights = c_mu * (up + bad_total * down * dim / ((part**2).sum(axis=1) + 1e-300))
+        return sums[0] + up @ part, sums[1] + once(y.T * weights) @ y
+
+    nothing = jnp.zeros_like(old.mean), jnp.zeros_like(old.root)
+    z_mean, rank_mu = jax.lax.fori_loop(0, size // batch, add_batch, nothing)
+    generation = old.generation + 1
     y_mean = old.root @ z_mean
     step_path = (1 - c_step) * old.step_path + jnp.sqrt(c_step * (2 - c_step) * mass) * z_mean
     length = jnp.sqrt(step_path @ step_path) / expected_length
@@ -51,15 +62,22 @@ def adapt(old: Gaussian, z: jax.Array, rank: jax.Array, size: jax.Array) -> Gaus
     gain = steady * jnp.sqrt(c_path * (2 - c_path) * mass)
     shape_path = (1 - c_path) * old.shape_path + gain * y_mean
 
-    weights = good + bad_total * bad * dim / ((z**2).sum(axis=1) + 1e-300)
     kept = 1 - c_one - c_mu * (1 - bad_total) + ~steady * c_one * c_path * (2 - c_path)
-    whitened = kept * jnp.eye(dim) + c_mu * once(z.T * weights) @ z
-    covariance = old.root @ whitened @ old.root.T + c_one * jnp.outer(shape_path, shape_path)
+    covariance = kept * old.covariance + rank_mu + c_one * jnp.outer(shape_path, shape_path)
+    gap = jnp.maximum(1, 0.1 // (dim * (c_one + c_mu)))
     return Gaussian(
         mean=old.mean + old.step * y_mean,
         step=old.step * jnp.exp(jnp.minimum(1, c_step / damping * (length - 1))),
-        root=jax.lax.linalg.cholesky(covariance, symmetrize_input=False),
+        covariance=covariance,
+        root=_root(covariance, old.root, generation % gap == 0),
         step_path=step_path,
         shape_path=shape_path,
         generation=generation,
     )
+
+
+def _root(covariance: jax.Array, old: jax.Array, is_due: jax.Array) -> jax.Array:
+    def factor(_: jax.Array) -> jax.Array:
+        return jax.lax.linalg.cholesky(covariance, symmetrize_input=False)
+
+    return factor(old) if len(old) <= _MOST_FOR_FRESH_ROOTS else only_if(is_due, factor, old)

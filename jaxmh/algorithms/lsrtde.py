@@ -10,7 +10,7 @@ from jaxmh.algorithms import draws
 from jaxmh.algorithms.operators import binomial_mask, choose, fittest, inverse, members, order
 from jaxmh.algorithms.shrinking import FINAL_SIZE, Shrinking, gains, lehmer_mean, nth_set, remember
 from jaxmh.engine import Evaluate, Population, State, bounded, static
-from jaxmh.engine.arrays import rows, running_count
+from jaxmh.engine.arrays import once, rows, running_count
 from jaxmh.engine.fastmath import exp, log2
 
 
@@ -137,6 +137,7 @@ class LSRTDE(Shrinking):
         scale = jnp.clip(mean_scale + self.scale_spread * draws.normal(key_scale, shape), 0, 1)
         mean_rate = memory.rates[draws.index_below(slot, self.memory_size)]
         rate = jnp.clip(mean_rate + self.rate_spread * draws.normal(key_rate, shape), 0, 1)
+        target, leader, plus, minus, scale, rate = once((target, leader, plus, minus, scale, rate))
         parent = rows(x, target)
         step = rows(top, leader) - parent + rows(x, plus) - rows(top, minus)
         return Mutation(target, parent + scale[:, None] * step, scale, rate)
@@ -159,7 +160,7 @@ class LSRTDE(Shrinking):
     ) -> tuple[jax.Array, jax.Array]:
         """Return the trials, and the share of each that came from its mutant."""
         key_coordinate, key_forced = jax.random.split(key)
-        coin, fresh = draws.uniforms(key_coordinate, parent.shape, 2)
+        coin, fresh = draws.uniforms(key_coordinate, parent.shape, 2, stored=True)
         (forced,) = draws.uniforms(key_forced, (len(parent), 1), 1)
         crossed, eligible = self.crossed(state, coin, forced, mutation.rate[:, None])
         inside = (state.lower <= mutation.mutant) & (mutation.mutant <= state.upper)

@@ -53,8 +53,8 @@ class Shrinking(Algorithm):
 
     def stages(self, space: Space, *, narrowing: bool) -> tuple[Self, ...]:
         widths = self.widths(space.dim)
-        if not narrowing and widths[0] * space.dim < _COSTLY:
-            widths = widths[:1]
+        if not narrowing:  # each call from the host costs as much as many rows
+            widths = widths[:1] if widths[0] * space.dim < _COSTLY else widths[:1] + widths[2:]
         return tuple(
             dataclasses.replace(self, _rows=rows, _next_rows=following)
             for rows, following in zip(widths, [*widths[1:], 0], strict=True)

@@ -23,8 +23,15 @@ def pick(condition: jax.Array | bool, first: Tree, second: Tree) -> Tree:
 
 
 def once(tree: Tree) -> Tree:
-    """Compute these arrays here. XLA would otherwise repeat the work in each kernel that reads them."""
+    """Compute these arrays here, not again in each kernel that reads them, as XLA likes to."""
     return jax.lax.optimization_barrier(tree)
+
+
+def only_if(condition: jax.Array, change: Callable[[Tree], Tree], tree: Tree) -> Tree:
+    """Return ``change(tree)`` or `tree`. Unlike a vmapped cond, it is free if no run asks."""
+    return jax.lax.while_loop(
+        lambda carry: carry[0], lambda carry: (False, change(carry[1])), (condition, tree)
+    )[1]
 
 
 def over_runs(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -111,9 +111,9 @@ def _with_draws(function):
     def traced(*arguments):
         calls = []
 
-        def spy(source, *inputs):
+        def spy(source, *inputs, **options):
             outer = len(calls)
-            drawn = source(*inputs)
+            drawn = source(*inputs, **options)
             calls[outer:] = [drawn]  # without the calls that `source` itself made
             return drawn
 
