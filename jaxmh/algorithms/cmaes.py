@@ -15,6 +15,7 @@ from jaxmh.engine.arrays import only_if, pick
 
 MAX_DIM = 2000
 _HOST_BATCHES = 4  # more would save calls in large generations, but slow down small ones
+_MOST_FOR_BATCHES = 100  # variables; beyond, a spare row costs more than it saves
 _MARGIN = 0.05  # of the range: how far from a bound the fold starts to bend
 
 
@@ -43,7 +44,7 @@ class CMAES(Algorithm):
     (2005), doi:10.1109/CEC.2005.1554902. The first population is 4 + 3 ln D.
 
     Evaluations per step: the first population size, so later generations take several steps. A
-    plain Python objective gets up to four times as many at once.
+    plain Python objective of up to 100 variables gets up to four times as many at once.
 
     Departures: C's Cholesky factor stands in for its symmetric root. Samples are folded into the
     box, smoothly, as the `cma` package does. The restart tolerances are relative. After
@@ -58,7 +59,8 @@ class CMAES(Algorithm):
     _batches: int = static(1)  # in a step
 
     def stages(self, space: Space, *, narrowing: bool) -> tuple[Self, ...]:
-        batches = 1 if narrowing else min(_HOST_BATCHES, 1 << self.doublings)
+        one_at_a_time = narrowing or space.dim > _MOST_FOR_BATCHES
+        batches = 1 if one_at_a_time else min(_HOST_BATCHES, 1 << self.doublings)
         return (dataclasses.replace(self, _batches=batches),)
 
     def batch_size(self, dim: int) -> int:
@@ -83,7 +85,7 @@ class CMAES(Algorithm):
         )
 
     def step(self, key: jax.Array, state: State, evaluate: Evaluate) -> State:
-        (mean, step, root, *_), generation = state.memory.gaussian, state.memory.generation
+        source, generation = state.memory.gaussian, state.memory.generation
         (batch, dim), before = state.population.position.shape, state.evaluations
         own = jax.random.wrap_key_data(state.memory.key, impl=jax.random.key_impl(key))
         key_sample, key_restart = jax.random.split(own)
@@ -92,7 +94,8 @@ class CMAES(Algorithm):
             return draws.normal(jax.random.fold_in(key_sample, number), (batch, dim))
 
         z = jax.vmap(draw)(before // batch + jnp.arange(self._batches)).reshape(-1, dim)
-        x = state.lower + (state.upper - state.lower) * fold(mean + step * z @ root.T)
+        unfolded = source.mean + source.step * z @ source.root.T
+        x = state.lower + (state.upper - state.lower) * fold(unfolded)
         wanted = jnp.arange(len(x)) < generation.size if self._batches > 1 else None
         state, trial = evaluate(state, x, wanted)
 

@@ -17,9 +17,8 @@ Shape = tuple[int, ...]
 LEVY_SIGMA = 0.6965745025576967  # Mantegna's scale for β = 1.5
 
 
-def _halves(key: jax.Array, shape: Shape, stored: bool = False) -> tuple[jax.Array, jax.Array]:
+def _halves(key: jax.Array, shape: Shape) -> tuple[jax.Array, jax.Array]:
     word = jax.random.bits(key, shape, jnp.uint64)
-    word = once(word) if stored else word
     return word >> 32, word & 0xFFFFFFFF
 
 
@@ -28,13 +27,16 @@ def _unit(half: jax.Array) -> jax.Array:
     return jax.lax.bitcast_convert_type((half << 20) | 0x3FF0000000080000, jnp.float64) - 1
 
 
-def uniforms(key: jax.Array, shape: Shape, count: int, *, stored: bool = False) -> list[jax.Array]:
-    """Return `count` independent arrays, uniform on the open interval (0, 1).
-
-    `stored` gives the same numbers, and is faster where several kernels read them.
-    """
+def uniforms(key: jax.Array, shape: Shape, count: int) -> list[jax.Array]:
+    """Return `count` independent arrays, uniform on the open interval (0, 1)."""
     keys = jax.random.split(key, math.ceil(count / 2))
-    return [_unit(half) for pair_key in keys for half in _halves(pair_key, shape, stored)][:count]
+    return [_unit(half) for pair_key in keys for half in _halves(pair_key, shape)][:count]
+
+
+def stored_pair(key: jax.Array, shape: Shape) -> list[jax.Array]:
+    """Return ``uniforms(key, shape, 2)``, faster where the two are read by different kernels."""
+    word = once(jax.random.bits(jax.random.split(key, 1)[0], shape, jnp.uint64))
+    return [_unit(word >> 32), _unit(word & 0xFFFFFFFF)]
 
 
 def index_below(uniform: jax.Array, high: jax.Array | int) -> jax.Array:

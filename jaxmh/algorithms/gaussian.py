@@ -46,15 +46,7 @@ def adapt(old: Gaussian, z: jax.Array, rank: jax.Array, size: jax.Array, batch: 
     bad_total = jnp.minimum(1 + c_one / c_mu, 1 + 2 * bad_mass / (mass + 2))
     bad_total = jnp.minimum(bad_total, (1 - c_one - c_mu) / (dim * c_mu))
 
-    def add_batch(number: jax.Array, sums: tuple[jax.Array, jax.Array]) -> tuple[jax.Array, ...]:
-        part, up, down = (dynamic_slice_in_dim(a, number * batch, batch) for a in (z, good, bad))
-        y = part @ old.root.T
-        weights = c_mu * (up + bad_total * down * dim / ((part**2).sum(axis=1) + 1e-300))
-        return sums[0] + up @ part, sums[1] + once(y.T * weights) @ y
-
-    nothing = jnp.zeros_like(old.mean), jnp.zeros_like(old.root)
-    z_mean, rank_mu = jax.lax.fori_loop(0, size // batch, add_batch, nothing)
-    generation = old.generation + 1
+    z_mean, generation = good @ z, old.generation + 1
     y_mean = old.root @ z_mean
     step_path = (1 - c_step) * old.step_path + jnp.sqrt(c_step * (2 - c_step) * mass) * z_mean
     length = jnp.sqrt(step_path @ step_path) / expected_length
@@ -63,7 +55,15 @@ def adapt(old: Gaussian, z: jax.Array, rank: jax.Array, size: jax.Array, batch: 
     shape_path = (1 - c_path) * old.shape_path + gain * y_mean
 
     kept = 1 - c_one - c_mu * (1 - bad_total) + ~steady * c_one * c_path * (2 - c_path)
-    covariance = kept * old.covariance + rank_mu + c_one * jnp.outer(shape_path, shape_path)
+    covariance = kept * old.covariance + c_one * jnp.outer(shape_path, shape_path)
+
+    def add_batch(number: jax.Array, total: jax.Array) -> jax.Array:
+        part, up, down = (dynamic_slice_in_dim(a, number * batch, batch) for a in (z, good, bad))
+        y = part @ old.root.T
+        weights = c_mu * (up + bad_total * down * dim / ((part**2).sum(axis=1) + 1e-300))
+        return total + once(y.T * weights) @ y
+
+    covariance = jax.lax.fori_loop(0, size // batch, add_batch, covariance)
     gap = jnp.maximum(1, 0.1 // (dim * (c_one + c_mu)))
     return Gaussian(
         mean=old.mean + old.step * y_mean,

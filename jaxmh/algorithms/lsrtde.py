@@ -160,7 +160,7 @@ class LSRTDE(Shrinking):
     ) -> tuple[jax.Array, jax.Array]:
         """Return the trials, and the share of each that came from its mutant."""
         key_coordinate, key_forced = jax.random.split(key)
-        coin, fresh = draws.uniforms(key_coordinate, parent.shape, 2, stored=True)
+        coin, fresh = draws.stored_pair(key_coordinate, parent.shape)
         (forced,) = draws.uniforms(key_forced, (len(parent), 1), 1)
         crossed, eligible = self.crossed(state, coin, forced, mutation.rate[:, None])
         inside = (state.lower <= mutation.mutant) & (mutation.mutant <= state.upper)

@@ -17,7 +17,7 @@ from jaxmh.engine.history import geometric_marks
 from jaxmh.engine.rules import Rules
 
 BOUNDS = ((-4.0, 6.0), (-9.0, 3.0), (-1.0, 12.0), (-20.0, 20.0), (-2.0, 5.0))
-_SOURCES = ("uniforms", "normal", "levy", "permutation", "distinct_others")
+_SOURCES = ("uniforms", "stored_pair", "normal", "levy", "permutation", "distinct_others")
 
 
 def terraces(x):
@@ -111,9 +111,9 @@ def _with_draws(function):
     def traced(*arguments):
         calls = []
 
-        def spy(source, *inputs, **options):
+        def spy(source, *inputs):
             outer = len(calls)
-            drawn = source(*inputs, **options)
+            drawn = source(*inputs)
             calls[outer:] = [drawn]  # without the calls that `source` itself made
             return drawn
 

@@ -1,9 +1,12 @@
 import warnings
 
+import jax
+import jax.numpy as jnp
 import numpy as np
 import pytest
 
 import jaxmh
+from jaxmh.algorithms.gaussian import adapt, gaussian
 
 with warnings.catch_warnings(action="ignore"):
     import cma
@@ -35,3 +38,15 @@ def test_it_needs_about_as_many_evaluations_as_the_cma_package(name):
     print(name, np.median(ours.runs.nfev), np.median(theirs))
     assert (ours.runs.fun <= 1e-8).all()
     assert np.median(ours.runs.nfev) == pytest.approx(np.median(theirs), rel=0.25)
+
+
+def test_a_root_that_lags_still_follows_the_covariance():
+    dim, batch = 400, 20
+    z = np.random.default_rng(0).normal(size=(12, batch, dim))
+    with jax.enable_x64(True):
+        learn = jax.jit(lambda old, z: adapt(old, z, jnp.arange(batch), jnp.int32(batch), batch))
+        now, fresh = gaussian(jnp.zeros(dim), 1.0), []
+        for generation in z:
+            now = learn(now, generation)
+            fresh.append(np.allclose(now.root @ now.root.T, now.covariance, rtol=0, atol=1e-12))
+    assert fresh == [False, False, True] * 4  # 1 / (10 D (c_1 + c_mu)) is 3.4
