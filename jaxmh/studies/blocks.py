@@ -47,11 +47,11 @@ def check_format(version: int, path: Path) -> None:
         )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Block:
     """A saved block. Its record is in memory; its arrays stay on disk until asked for."""
 
-    path: Path
+    file: str  # a Path takes three times the memory
     record: Record
 
     @classmethod
@@ -70,7 +70,7 @@ class Block:
         stem = f"{slug(key.algorithm)}_{slug(key.problem)}_d{key.dim}"
         path = folder / f"{stem}_{digest(json.dumps(settings))}_{record['block']}.npz"
         write_atomically(path, content.getvalue())
-        return cls(path, record)
+        return cls(str(path), record)
 
     @classmethod
     def open(cls, path: Path) -> "Block":
@@ -83,14 +83,18 @@ class Block:
         except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, ValueError):
             raise DamagedFileError(f"{path} is cut short or damaged") from None
         check_format(record["format"], path)
-        return cls(path, record)
+        return cls(str(path), record)
+
+    @property
+    def path(self) -> Path:
+        return Path(self.file)
 
     @property
     def imported(self) -> bool:
         return "imported_from" in self.record
 
 
-@dataclass
+@dataclass(slots=True)
 class Cell:
     """The runs wanted of one algorithm on one problem, and the blocks that hold them so far."""
 

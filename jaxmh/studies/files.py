@@ -4,24 +4,26 @@ import hashlib
 import os
 import re
 import uuid
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import pandas as pd
 
 PARTIAL = ".partial"
 LONGEST_NAME = 200
-_ROWS_AT_ONCE = 5_000  # as Python objects, rows take several times the memory of their text
+_ROWS_AT_ONCE = 2_000  # as Python objects, rows take several times the memory of their text
 # A spreadsheet runs a cell that starts with one of these; a lone sign is harmless.
 _FORMULA = r"'*\s*[=+\-@]."
 
 
-def write_atomically(path: Path, content: bytes | str) -> None:
-    """Replace `path` with `content`, or leave it as it was."""
+def write_atomically(path: Path, content: bytes | str | Iterable[str]) -> None:
+    """Replace `path` with `content`, which may come in pieces, or leave it as it was."""
     partial = path.with_name(f".{uuid.uuid4().hex}{PARTIAL}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("wb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
+            for piece in [content] if isinstance(content, bytes | str) else content:
+                file.write(piece.encode() if isinstance(piece, str) else piece)
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
@@ -56,7 +58,10 @@ def check_name(name: object, kind: str) -> str:
 
 def to_csv(frame: pd.DataFrame) -> str:
     """CSV in which an apostrophe precedes any text that a spreadsheet would run."""
+    return "".join(csv_pieces(frame))
 
+
+def csv_pieces(frame: pd.DataFrame) -> Iterator[str]:
     def guard(cell: object) -> object:
         return f"'{cell}" if isinstance(cell, str) and re.match(_FORMULA, cell) else cell
 
@@ -66,7 +71,7 @@ def to_csv(frame: pd.DataFrame) -> str:
             part[column] = part[column].map(guard)
         return part.rename(columns=guard).to_csv(index=False, header=not first, lineterminator="\n")
 
-    return "".join(map(lines, range(0, len(frame) or 1, _ROWS_AT_ONCE)))
+    return map(lines, range(0, len(frame) or 1, _ROWS_AT_ONCE))
 
 
 def unguard(text: str) -> str:

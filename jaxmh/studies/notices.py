@@ -34,8 +34,6 @@ class Progress(tqdm):
 
 
 def announce_failures(results: Results) -> None:
-    if results.missing.empty:
-        return
     first = results.missing.iloc[0]
     cell, count = Key(*first[list(Key._fields)]), len(results.missing)
     if results.runs.empty:

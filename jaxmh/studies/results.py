@@ -12,7 +12,7 @@ import pandas as pd
 
 from jaxmh.studies import statistics
 from jaxmh.studies.blocks import Cell, Key
-from jaxmh.studies.files import to_csv, write_atomically
+from jaxmh.studies.files import csv_pieces, write_atomically
 from jaxmh.studies.runs_table import COLUMNS, runs_table
 from jaxmh.studies.store import Store
 
@@ -46,7 +46,7 @@ class Results:
 
     def __init__(self, store: Store, cells: Mapping[Key, Cell]) -> None:
         self._store = store
-        self._cells = {k: Cell(c.runs, dict(c.blocks), c.failure) for k, c in cells.items()}
+        self._cells = dict(cells)
         self.runs = runs_table(self._cells)
         self.algorithms: list[str] = list(self.runs["algorithm"].unique())
         done = {key[1:] for key, cell in cells.items() if cell.blocks}
@@ -318,7 +318,7 @@ def publish(store: Store) -> Results:
     """Bring study.json and runs.csv up to date with a store that is held for writing."""
     store.save_index()
     results = Results(store, store.cells)
-    write_atomically(store.path / "runs.csv", to_csv(results.runs))
+    write_atomically(store.path / "runs.csv", csv_pieces(results.runs))
     return results
 
 

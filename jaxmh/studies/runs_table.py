@@ -1,7 +1,7 @@
 """From saved cells to the table with a row per run."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from jaxmh.studies.blocks import Arrays, Cell, Key
 
 MEASURE = "measure."  # prefix of the arrays that become further columns
 COLUMNS = (*Key._fields, "run", "best", "error", "evaluations")
+_CELLS_AT_ONCE = 100  # a cell's short arrays take twice the memory of their values
 
 
 def percent_marks(percents: np.ndarray, budget: int) -> np.ndarray:
@@ -29,14 +30,24 @@ def runs_table(cells: Mapping[Key, Cell]) -> pd.DataFrame:
     if not keys:
         return pd.DataFrame(columns=list(COLUMNS))
 
-    # Plain arrays: a DataFrame for each cell would take far more memory than its values.
-    parts = [_columns(cells[key], optima.get(key[1:], np.nan)) for key in keys]
-    counts = [len(part["run"]) for part in parts]
+    parts, counts = [], []
+    for first in range(0, len(keys), _CELLS_AT_ONCE):
+        some = keys[first : first + _CELLS_AT_ONCE]
+        columns = [_columns(cells[key], optima.get(key[1:], np.nan)) for key in some]
+        counts += [len(part["run"]) for part in columns]
+        parts.append(dict(_joined(columns)))
     table = pd.DataFrame(keys).take(np.repeat(range(len(keys)), counts)).reset_index(drop=True)
+    for name, values in _joined(parts):
+        table[name] = values
+    return table
+
+
+def _joined(parts: list[Arrays]) -> Iterator[tuple[str, np.ndarray]]:
+    """Move each column out of the parts, with NaN where one lacks it."""
+    counts = [len(part["run"]) for part in parts]
     for name in dict.fromkeys(itertools.chain(COLUMNS[len(Key._fields) :], *parts)):
         blanks = (np.full(count, np.nan) for count in counts)
-        table[name] = np.concatenate([p.get(name, b) for p, b in zip(parts, blanks, strict=True)])
-    return table
+        yield name, np.concatenate([p.pop(name, b) for p, b in zip(parts, blanks, strict=True)])
 
 
 def _columns(cell: Cell, optimum: float) -> Arrays:

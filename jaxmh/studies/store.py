@@ -1,5 +1,6 @@
 """A study's folder. The blocks are the truth; study.json says what was asked for, in order."""
 
+import itertools
 import json
 import shutil
 import tempfile
@@ -38,6 +39,7 @@ class Store:
         self.cells: dict[Key, Cell] = {}
         self._index = self.path / "study.json"
         self._blocks = self.path / "blocks"
+        self._shared: dict[str, Any] = {}
 
     def load(self) -> None:
         """Read the folder without changing it. Another process may be writing to it."""
@@ -101,7 +103,9 @@ class Store:
             for key, cell in self.cells.items()
         ]
         index = {"format": FORMAT, **provenance(self.blocks()), "cells": cells}
-        write_atomically(self._index, json.dumps(index, indent=1) + "\n")
+        write_atomically(
+            self._index, itertools.chain(json.JSONEncoder(indent=1).iterencode(index), "\n")
+        )
 
     def _is_study(self) -> bool:
         return self._index.exists() or any(self._blocks.glob("*.npz"))
@@ -130,14 +134,18 @@ class Store:
         try:
             check_format(index["format"], self._index)
             return {
-                Key(*(cell[name] for name in Key._fields)): Cell(cell["runs"], {}, cell["failure"])
+                Key(*(self._share(cell[name]) for name in Key._fields)): Cell(
+                    cell["runs"], {}, cell["failure"]
+                )
                 for cell in index["cells"]
             }
         except (KeyError, TypeError):
             raise ValueError(f"{self._index} was not written by jaxmh.") from None
 
     def _enter(self, block: Block) -> None:
-        key, record = Key.of(block.record), block.record
+        # Most of a record is the same in many blocks, and is kept in memory once.
+        record = {self._share(name): self._share(value) for name, value in block.record.items()}
+        key, block = Key.of(record), Block(block.file, record)
         cell = self.cells.setdefault(key, Cell(0))
         other = cell.blocks.get(record["block"])
         if other is not None and other.path != block.path:
@@ -147,6 +155,11 @@ class Store:
             )
         cell.runs = max(cell.runs, record["runs"])
         cell.blocks[record["block"]] = block
+
+    def _share(self, value: Any) -> Any:
+        if not isinstance(value, dict | str):
+            return value
+        return self._shared.setdefault(json.dumps(value), value)
 
     def _move_aside(self, paths: list[Path]) -> Path:
         folder = self.path / "set-aside" / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"

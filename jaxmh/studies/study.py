@@ -119,12 +119,13 @@ class Study:
                     excuse(thing, fingerprints[name])
             everything = publish(store)
 
-        cells = {key: replace(store.cells[key], runs=self.runs) for key in records}
+        cells = {key: _first_runs(store.cells[key], self.runs) for key in records}
         for key, cell in store.cells.items():
             if key[1:] in self.problems and cell.blocks and cell.first.imported:
                 cells[key] = cell
         results = everything if cells == store.cells else Results(store, cells)
-        announce_failures(results)
+        if len(results.runs) < sum(cell.runs for cell in cells.values()):
+            announce_failures(results)
         return results
 
     def _definitions(self) -> dict[Any, object]:
@@ -238,6 +239,10 @@ def _by_name(problems: Problem | Iterable[Problem]) -> dict[tuple[str, int], Pro
     if not found:
         raise ValueError("A study needs at least one problem.")
     return found
+
+
+def _first_runs(cell: Cell, runs: int) -> Cell:
+    return cell if cell.runs == runs else replace(cell, runs=runs)
 
 
 def _wanted_runs(record: Record) -> int:
