@@ -28,8 +28,8 @@ MAX_RUNS = 1_000_000
 MAX_COORDINATES = 200_000_000  # in one run's batch: 1.6 GB for each copy of the population
 
 # Coordinates evaluated at once: a CPU wants them in its cache, a GPU wants to be filled,
-# and a host objective wants few calls.
-_CPU_BLOCK, _GPU_BLOCK, _HOST_BLOCK = 13_500, 8_000_000, 2_000_000
+# and a host objective wants few calls, but none so large that its memory is mapped afresh.
+_CPU_BLOCK, _GPU_BLOCK, _HOST_BLOCK = 13_500, 8_000_000, 500_000
 _SMALLEST_CPU_BLOCK = 2_700  # below this, the fixed cost of each operation dominates
 
 
