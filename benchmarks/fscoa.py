@@ -109,17 +109,11 @@ def select_features(settings: argparse.Namespace) -> None:
 PARTS = {"cdo": check_cdo, "selection": select_features}
 
 
-def run(settings: argparse.Namespace) -> int:
-    for part in papers.chosen(settings.parts, PARTS, "part"):
-        PARTS[part](settings)
-    return 0
-
-
 def main(argv: Sequence[str] | None = None) -> int:
     parser = papers.command("fscoa", __doc__)
     parser.add_argument("--parts", type=papers.listed, help="default: cdo,selection")
     parser.add_argument("--classifiers", type=papers.listed, help="default: knn,dt,nb,qda")
-    return papers.start(run, parser.parse_args(argv), PAPER, QUICK)
+    return papers.start(papers.run_parts(PARTS), parser.parse_args(argv), PAPER, QUICK)
 
 
 if __name__ == "__main__":

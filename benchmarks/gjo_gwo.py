@@ -113,12 +113,6 @@ def time_selection(settings: argparse.Namespace) -> None:
 PARTS = {"functions": optimise_functions, "selection": select_features, "times": time_selection}
 
 
-def run(settings: argparse.Namespace) -> int:
-    for part in papers.chosen(settings.parts, PARTS, "part"):
-        PARTS[part](settings)
-    return 0
-
-
 def main(argv: Sequence[str] | None = None) -> int:
     parser = papers.command("gjo_gwo", __doc__)
     parser.add_argument("--parts", type=papers.listed, help="default: functions,selection,times")
@@ -129,7 +123,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("--function-algorithms", metavar="ALGORITHMS")
     add("--function-runs", type=_study.count, metavar="RUNS", help="default: 30")
     add("--function-budget", type=_study.count, metavar="BUDGET", help="default: 30000")
-    return papers.start(run, parser.parse_args(argv), PAPER, QUICK)
+    return papers.start(papers.run_parts(PARTS), parser.parse_args(argv), PAPER, QUICK)
 
 
 if __name__ == "__main__":

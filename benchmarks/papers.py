@@ -7,7 +7,7 @@ and its subset is scored on that fold.
 
 import argparse
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,7 @@ TITLES = {
 
 # Given shuffled row numbers and their labels, the splits of each search that a paper makes.
 Searches = Callable[[np.ndarray, np.ndarray], list[list[Split]]]
+Run = Callable[[argparse.Namespace], int]
 
 
 def command(name: str, description: str | None) -> argparse.ArgumentParser:
@@ -66,7 +67,7 @@ def listed(text: str) -> list[str]:
 
 
 def start(
-    run: Callable[[argparse.Namespace], int],
+    run: Run,
     arguments: argparse.Namespace,
     paper: dict[str, Any],
     quick: dict[str, Any],
@@ -86,6 +87,17 @@ def start(
 
     settings = paper | (quick if arguments.quick else {}) | vars(arguments)
     return launch(checked, argparse.Namespace(**settings))
+
+
+def run_parts(parts: Mapping[str, Callable[[argparse.Namespace], None]]) -> Run:
+    """Return the `run` of an experiment whose parts are chosen with --parts."""
+
+    def run(settings: argparse.Namespace) -> int:
+        for part in chosen(settings.parts, parts, "part"):
+            parts[part](settings)
+        return 0
+
+    return run
 
 
 def chosen(names: Iterable[str], known: Iterable[str], kind: str) -> list[str]:

@@ -41,6 +41,8 @@ class Episode(NamedTuple):
 class Episodes(LSRTDE):
     """L-SRTDE sized to the budget, which starts afresh on each group of variables."""
 
+    compiles_in_haste = True  # more phases follow
+
     def default_size(self, dim: int) -> float:
         return max(20 * dim, 60)
 
@@ -74,6 +76,9 @@ class Episodes(LSRTDE):
         spread = top[jnp.minimum(state.memory.size, len(top)) - 1] - top[0]
         settled = jnp.isfinite(spread) & (spread <= _SETTLED * jnp.abs(top[0]))
         return settled | (state.evaluations >= state.memory.extra.end)
+
+    def has_work(self, budget: int, dim: int) -> bool:
+        return dim > MOST_FOR_MATRICES or budget >= _LEAST_BUDGET * dim
 
     def hands_over(self, state: State) -> jax.Array | bool:
         if self._next_rows:

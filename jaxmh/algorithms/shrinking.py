@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from typing import Self
+from typing import ClassVar, Self
 
 import jax
 import jax.numpy as jnp
@@ -22,6 +22,8 @@ _COSTLY, _HUGE = 30_000, 100_000
 
 class Shrinking(Algorithm):
     """The population falls linearly from its first size to 4. Its live rows come first."""
+
+    compiles_in_haste: ClassVar[bool] = False  # leaves out the second stage, as on the host
 
     population_size: int | None = static(None, low=FINAL_SIZE)  # type: ignore[assignment]
     _rows: int | None = static(None)  # of this stage
@@ -53,8 +55,10 @@ class Shrinking(Algorithm):
 
     def stages(self, space: Space, *, narrowing: bool) -> tuple[Self, ...]:
         widths = self.widths(space.dim)
-        if not narrowing:  # each call from the host costs as much as many rows
-            widths = widths[:1] if widths[0] * space.dim < _COSTLY else widths[:1] + widths[2:]
+        if not narrowing and widths[0] * space.dim < _COSTLY:
+            widths = widths[:1]
+        elif len(widths) > 2 and (self.compiles_in_haste or not narrowing):
+            del widths[1]
         return tuple(
             dataclasses.replace(self, _rows=rows, _next_rows=following)
             for rows, following in zip(widths, [*widths[1:], 0], strict=True)

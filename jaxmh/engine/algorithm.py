@@ -52,6 +52,10 @@ class Algorithm(Pytree):
         """
         return (self,)
 
+    def has_work(self, budget: int, dim: int) -> bool:
+        """Return False if this stage is sure to hand over at once, and so may be left out."""
+        return True
+
     def hands_over(self, state: State) -> jax.Array | bool:
         """Say whether this stage is over."""
         return False

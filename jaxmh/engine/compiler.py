@@ -2,8 +2,9 @@
 
 import collections
 import functools
+import itertools
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
@@ -22,8 +23,14 @@ _CPU_OPTIONS: dict[str, Any] = {
     # Sums in one kernel each, not in a tree of several; and `arrays.once` is obeyed.
     "xla_disable_hlo_passes": "tree_reduction_rewriter,cse_barrier_expander",
 }
-# These compile in 60% of the time and run up to a fifth slower.
-_HASTY_CPU_OPTIONS = _CPU_OPTIONS | {"xla_cpu_use_fusion_emitters": False}
+_HASTY = {"xla_cpu_use_fusion_emitters": False, "xla_cpu_parallel_codegen_split_count": 1}
+# Each compiles in about 60% of the time of the one before. They run up to a fifth slower, and
+# four times slower.
+_EFFORTS: dict[str, dict[str, Any]] = {
+    "full": {},
+    "hasty": _HASTY,
+    "least": _HASTY | {"xla_backend_optimization_level": 0},
+}
 
 # JAX would keep every program, but each holds memory and hundreds of memory mappings, and
 # Linux ends a process that asks for more than 65,530 of those.
@@ -41,7 +48,7 @@ class Program:
         # JAX's caches hang on the function object, so they go when this copy does.
         copy = functools.wraps(function)(lambda *arguments: function(*arguments))
         self.jitted = jax.jit(copy, compiler_options=options)
-        self.is_new = True
+        self._is_new = True
         self._compiling: Future[Any] | None = None
         self._lock = threading.Lock()
 
@@ -49,26 +56,26 @@ class Program:
         with self._lock:
             if self._compiling is not None and not self._compiling.cancel():
                 wait([self._compiling])
-            self.is_new, self._compiling = False, None
+            self._is_new, self._compiling = False, None
         return self.jitted(*arguments)
 
     def prepare(self, *arguments: Any) -> Any:
         """Start compiling on another core, and return the shapes of the outcome."""
         with self._lock:
             traced = self.jitted.trace(*arguments)
-            if self.is_new:
-                self.is_new, self._compiling = False, _compilers().submit(traced.lower().compile)
+            if self._is_new:
+                self._is_new, self._compiling = False, _compilers().submit(traced.lower().compile)
         return traced.out_info
 
 
 class Compiled:
     """Like ``jax.jit``, with options that suit many small arrays, and a bounded cache.
 
-    `hasty` is for programs whose compiling is most of the wait.
+    Less `effort` is for programs whose compiling is most of the wait.
     """
 
-    def __init__(self, function: Callable[..., Any], *, hasty: bool = False) -> None:
-        self._function, self._hasty = function, hasty
+    def __init__(self, function: Callable[..., Any], effort: str = "full") -> None:
+        self._function, self._effort = function, effort
 
     def __call__(self, *arguments: Any) -> Any:
         return self.program(*arguments)(*arguments)
@@ -78,18 +85,31 @@ class Compiled:
 
     def program(self, *arguments: Any) -> Program:
         """Return the program for arguments like these, on this thread's kind of device."""
-        leaves, structure = jax.tree.flatten(arguments)
-        shapes = tuple(getattr(leaf, "shape", ()) for leaf in leaves)
         platform = current_device().platform
-        key = self, structure, shapes, platform
+        key = self, _kind(arguments), platform
         with _lock:
             if key not in _programs:
                 _make_room()
-                wanted = _HASTY_CPU_OPTIONS if self._hasty else _CPU_OPTIONS
+                wanted = _CPU_OPTIONS | _EFFORTS[self._effort]
                 known = (pair for pair in wanted.items() if platform == "cpu" and _is_known(*pair))
                 _programs[key] = Program(self._function, dict(known))
             _programs.move_to_end(key)
             return _programs[key]
+
+
+def is_new_kind(*arguments: Any) -> bool:
+    """Say whether arguments like these are seen for the first time, at least lately."""
+    return next(_sightings(_kind(arguments))) == 0
+
+
+@functools.lru_cache(_MOST_PROGRAMS)
+def _sightings(kind: Any) -> Iterator[int]:
+    return itertools.count()
+
+
+def _kind(arguments: Any) -> Any:
+    leaves, structure = jax.tree.flatten(arguments)
+    return structure, tuple(getattr(leaf, "shape", ()) for leaf in leaves)
 
 
 @functools.cache

@@ -11,7 +11,7 @@ import jax
 import numpy as np
 
 from jaxmh.engine.arrays import over_runs
-from jaxmh.engine.compiler import Compiled
+from jaxmh.engine.compiler import Compiled, is_new_kind
 from jaxmh.engine.parallel import current_device
 from jaxmh.engine.rules import Rules
 from jaxmh.engine.runs import Runs, standing, summarize
@@ -29,23 +29,23 @@ def _for_each_run(method: Callable[..., Any]) -> Compiled:
     def each_run(rules: Rules, *arguments: Any) -> Any:
         return over_runs(functools.partial(method, rules))(*arguments)
 
-    return Compiled(each_run, hasty=True)
+    return Compiled(each_run, "hasty")
 
 
 _sample, _first_states = _for_each_run(Rules.sample), _for_each_run(Rules.first_state)
 _init, _take_over = _for_each_run(Rules.init), _for_each_run(Rules.take_over)
 
 
-def start(rules: Rules, seeds: np.ndarray) -> State:
-    """Start one run for each seed.
+def start(rules: Rules, seeds: np.ndarray, call: Callable[..., Any] = Compiled.__call__) -> State:
+    """Start one run for each seed or, with `Compiled.prepare`, get ready to.
 
     Each part is given only what it needs, so that a study compiles it once per algorithm or
     once per problem, not once per pair.
     """
-    sample = _sample(_without_objective(rules), seeds)
-    states = _first_states(dataclasses.replace(rules, algorithm=None), seeds, *sample)  # type: ignore[arg-type]
+    sample = call(_sample, _without_objective(rules), seeds)
+    states = call(_first_states, dataclasses.replace(rules, algorithm=None), seeds, *sample)  # type: ignore[arg-type]
     init_evaluates = len(batch_sizes([rules.algorithm], rules.space).start) > 1
-    return _init(rules if init_evaluates else _without_objective(rules), states)
+    return call(_init, rules if init_evaluates else _without_objective(rules), states)
 
 
 def _without_objective(rules: Rules) -> Rules:
@@ -75,7 +75,7 @@ def _advance(rules: Rules, states: State, steps: int) -> tuple[State, jax.Array]
     return repeat(rules, states, steps, stride=1 if on_cpu else _GPU_STEPS_PER_TEST)
 
 
-_advance_only_stage, _advance_one_stage = Compiled(_advance), Compiled(_advance, hasty=True)
+_advance_only_stage, _advance_one_stage = Compiled(_advance), Compiled(_advance, "hasty")
 
 
 class DeviceSearch:
@@ -85,14 +85,18 @@ class DeviceSearch:
         self._steps = 8
         with jax.enable_x64(True):
             self._stages = jax.device_put(rules.stages(narrowing=True))
-            self._states = start(self._stages[0], seeds)
             self._advance = _advance_one_stage if self._stages[1:] else _advance_only_stage
-            first = self._stages[0], self._states, self._steps
-            if self._stages[1:] and self._advance.program(*first).is_new:
-                shapes, _ = self._advance.prepare(*first)
-                for stage in self._stages[1:]:
-                    shapes = _take_over.prepare(_without_objective(stage), shapes)
-                    shapes, _ = self._advance.prepare(stage, shapes, self._steps)
+            if is_new_kind(self._stages, seeds):
+                self._prepare(seeds)
+            self._states = start(self._stages[0], seeds)
+
+    def _prepare(self, seeds: np.ndarray) -> None:
+        """Compile the start and the stages side by side."""
+        first, *later = self._stages
+        shapes, _ = self._advance.prepare(first, start(first, seeds, Compiled.prepare), self._steps)
+        for stage in later:
+            shapes = _take_over.prepare(_without_objective(stage), shapes)
+            shapes, _ = self._advance.prepare(stage, shapes, self._steps)
 
     @property
     def done(self) -> bool:

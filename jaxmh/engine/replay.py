@@ -4,14 +4,15 @@ A step is pure, so it can be replayed with the values told so far. The first bat
 finds unanswered is the next question. Once nothing is unanswered, the step is committed.
 """
 
+import itertools
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxmh.engine.arrays import over_runs, pick
-from jaxmh.engine.compiler import Compiled, Program
+from jaxmh.engine.arrays import once, over_runs, pick
+from jaxmh.engine.compiler import Compiled, Program, is_new_kind
 from jaxmh.engine.packing import Packed, pack
 from jaxmh.engine.problem import HostObjective
 from jaxmh.engine.pytree import static
@@ -69,38 +70,38 @@ class Attempt(NamedTuple):
 _RUNNING, _HAS_MORE, _COMMITTED, _ASKED = range(4)
 
 
-def _outcome(
-    rules: Rules, committed: State, attempt: State, replayed_from: jax.Array
-) -> tuple[Packed, Attempt]:
+def _outcome(rules: Rules, committed: State, attempt: State) -> tuple[State, Attempt]:
     """Return the state to carry on from, and the attempt."""
     tape, running = attempt.ledger.tape, is_running(attempt)
     asked = tape.asked * running
-    status = jnp.append(jnp.array([running, rules.has_more(attempt), replayed_from]), asked)
-    state = pick(asked.any(), pack(committed), pack(_with_tape(attempt, None)))
+    state = pick(once(asked.any()), committed, _with_tape(attempt, None))
+    status = jnp.append(jnp.array([running, rules.has_more(attempt), state.evaluations]), asked)
     return state, Attempt(tape.question, status, pack(standing(attempt)))
 
 
 def _start(stage: Packed, seeds: jax.Array, answers: jax.Array) -> Any:
     def one_run(seed: jax.Array, answers: jax.Array) -> Any:
         attempt = rules.start(seed, rules.blank_tape(answers))
-        return _outcome(rules, _with_tape(attempt, None), attempt, jnp.int64(0))
+        unstarted = _with_tape(attempt, None)._replace(evaluations=jnp.int64(0))
+        state, outcome = _outcome(rules, unstarted, attempt)
+        return pack(state), outcome
 
     rules = stage.unpack()
     return over_runs(one_run)(seeds, answers)
 
 
 def _advance(stage: Packed, states: Packed, answers: jax.Array) -> Any:
-    def answered(pair: tuple[State, State]) -> jax.Array:
-        return rules.has_more(pair[1]) & ~pair[1].ledger.tape.asked.any()
-
-    def commit_and_try(pair: tuple[State, State]) -> tuple[State, State]:
-        return _with_tape(pair[1], None), rules.step(pair[1])
+    def is_answered(outcome: tuple[State, Attempt]) -> jax.Array:
+        return (outcome[1].status[_HAS_MORE] > 0) & ~outcome[1].status[_ASKED:].any()
 
     def one_run(packed: Packed, answers: jax.Array) -> Any:
-        state = packed.unpack()
-        attempt = _with_tape(state, rules.blank_tape(answers))
-        committed, attempt = jax.lax.while_loop(answered, commit_and_try, (state, attempt))
-        return _outcome(rules, committed, attempt, committed.evaluations)
+        def try_step(outcome: tuple[State, Attempt]) -> tuple[State, Attempt]:
+            return _outcome(rules, outcome[0], rules.step(_with_tape(outcome[0], tape)))
+
+        state, tape = packed.unpack(), rules.blank_tape(answers)
+        untried = _outcome(rules, state, _with_tape(state, tape))
+        state, attempt = jax.lax.while_loop(is_answered, try_step, untried)
+        return pack(state), attempt
 
     rules = stage.unpack()
     return over_runs(one_run)(states, answers)
@@ -115,7 +116,8 @@ def _take_over(stage: Packed, states: Packed) -> Packed:
     return over_runs(one_run)(states)
 
 
-_START, _ADVANCE, _TAKE_OVER = (Compiled(f, hasty=True) for f in (_start, _advance, _take_over))
+_START, _TAKE_OVER = Compiled(_start, "least"), Compiled(_take_over, "least")
+_ADVANCE = Compiled(_advance, "hasty")
 
 
 class Dialogue:
@@ -129,13 +131,16 @@ class Dialogue:
         sizes = batch_sizes([stage.algorithm for stage in stages], rules.space)
         rows = max(*sizes.start, sizes.widest[0]), *sizes.widest[1:]
         replays = [_Replay(**vars(stage), rows=n) for stage, n in zip(stages, rows, strict=True)]
+        busy = [stage.algorithm.has_work(rules.budget, rules.space.dim) for stage in stages]
+        replays[1:] = itertools.compress(replays[1:], busy[1:])
         self._seeds = seeds
         self._answers = np.zeros((len(seeds), 1 + sum(sizes.start + sizes.step)))
         self._states: Packed | None = None
         self._programs: dict[Compiled, Program] = {}  # spares each call the search for its own
         with jax.enable_x64(True):
             self._stages = jax.device_put(list(map(pack, replays)))
-            self._prepare()
+            if is_new_kind(self._stages, seeds):
+                self._prepare(first_is_busy=busy[0])
         self._replay()
 
     @property
@@ -161,13 +166,14 @@ class Dialogue:
         """Return the results so far, with every value told."""
         return summarize(jax.device_get(self._attempt.standing).unpack())
 
-    def _prepare(self) -> None:
-        first, answers = self._stages[0], self._answers
-        if _START.program(first, self._seeds, answers).is_new:
-            shapes, _ = _START.prepare(first, self._seeds, answers)
-            for stage in self._stages:
-                shapes = shapes if stage is first else _TAKE_OVER.prepare(stage, shapes)
-                shapes, _ = _ADVANCE.prepare(stage, shapes, answers)
+    def _prepare(self, *, first_is_busy: bool) -> None:
+        """Compile the stages side by side."""
+        (first, *later), answers = self._stages, self._answers
+        shapes, _ = _START.prepare(first, self._seeds, answers)
+        if first_is_busy:
+            shapes, _ = _ADVANCE.prepare(first, shapes, answers)
+        for stage in later:
+            shapes, _ = _ADVANCE.prepare(stage, _TAKE_OVER.prepare(stage, shapes), answers)
 
     def _replay(self) -> None:
         with jax.enable_x64(True):

@@ -19,22 +19,15 @@ NO_BETTER_THAN_CHANCE = {
     "bssa",  # its customary sigmoid sets each bit with a chance of 0.5 to 0.73
 }
 
-UNOPTIMISED = {
-    "xla_backend_optimization_level": 0,
-    "xla_cpu_use_fusion_emitters": False,
-    "xla_llvm_disable_expensive_passes": True,
-    "xla_cpu_parallel_codegen_split_count": 1,
-}
-
 
 @pytest.fixture(scope="module")
 def check():
     """`check_algorithm` on unoptimised programs, which compile in a third of the time."""
-    programs, flags = collections.OrderedDict(), compiler._CPU_OPTIONS | UNOPTIMISED
-    options = {"_CPU_OPTIONS": flags, "_HASTY_CPU_OPTIONS": flags}
+    programs = collections.OrderedDict()
+    efforts = dict.fromkeys(compiler._EFFORTS, compiler._EFFORTS["least"])
 
     def check(algorithm, **settings):
-        with mock.patch.multiple(compiler, _programs=programs, **options):
+        with mock.patch.multiple(compiler, _programs=programs, _EFFORTS=efforts):
             check_algorithm(algorithm, **settings)
 
     return check
