@@ -14,7 +14,8 @@ from sklearn.datasets import make_classification
 import jaxmh
 from benchmarks import speed
 from jaxmh.engine.blocks import block_seeds, make_rules, run_block
-from jaxmh.engine.gpu import gpu_memory, idle_gpu_advice
+from jaxmh.engine.gpu import gpu_memory
+from jaxmh.engine.idle_gpu import idle_gpu_advice
 from jaxmh.engine.stack import run_stack
 from jaxmh.problems import cec2017_numbers
 from jaxmh.studies.statistics import rank_sum

@@ -15,6 +15,7 @@ from jaxmh.engine.arrays import pick
 _COARSE, _FINE = 1e-7, 1e-10
 _FIRST_STEP = 0.1
 _BOLDNESS = 1000  # BFGS mends an inverse Hessian that is too large sooner than one too small
+_WALL = 1e100  # a finite value above this marks a point as infeasible
 _SLACK, _MOST_TRIES = 0.25, 6  # a line search ends this near the parabola's bottom
 
 
@@ -56,7 +57,10 @@ def descend(state: State, old: Descent, evaluate: Evaluate) -> tuple[State, Desc
     state, points = evaluate(state, old.x + offsets * span, ~searching | (jnp.arange(dim) == 0))
     after_trial = _after_trial(state, old, points.fitness[0])
     after_gradient = _after_gradient(state, old, (points.fitness - old.fitness) / spacing)
-    return state, pick(searching, after_trial, after_gradient)
+    new = pick(searching, after_trial, after_gradient)
+    # Along a constraint it would only creep.
+    meets_wall = (jnp.isfinite(points.fitness) & (points.fitness > _WALL)).any()
+    return state, new._replace(spacing=jnp.where(meets_wall, 0, new.spacing))
 
 
 def _after_trial(state: State, old: Descent, fitness: jax.Array) -> Descent:

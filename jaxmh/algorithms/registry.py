@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from jaxmh import algorithms
 from jaxmh.engine import Algorithm
+from jaxmh.engine.algorithm import name_of
 from jaxmh.engine.messages import unknown
 
 
@@ -12,7 +13,7 @@ def classes() -> dict[str, type[Algorithm]]:
     """Return every exported algorithm and strategy, sorted by name."""
     exported = (getattr(algorithms, name) for name in dir(algorithms))
     kinds = [kind for kind in exported if isinstance(kind, type) and issubclass(kind, Algorithm)]
-    return dict(sorted((vars(kind).get("label", kind.__name__).lower(), kind) for kind in kinds))
+    return dict(sorted((name_of(kind), kind) for kind in kinds))
 
 
 @functools.cache

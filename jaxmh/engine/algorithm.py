@@ -24,7 +24,7 @@ class Algorithm(Pytree):
     @property
     def name(self) -> str:
         """The name used in tables and on the command line."""
-        return vars(type(self)).get("label", type(self).__name__).lower()
+        return name_of(type(self))
 
     def sample(self, key: jax.Array, space: Space) -> jax.Array:
         """Return the starting positions, which the engine evaluates."""
@@ -71,3 +71,7 @@ class Algorithm(Pytree):
     def live_rows(self, state: State) -> jax.Array | None:
         """Return how many leading rows of the population are alive, or None for all."""
         return None
+
+
+def name_of(kind: type[Algorithm]) -> str:
+    return vars(kind).get("label", kind.__name__).lower()

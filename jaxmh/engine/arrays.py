@@ -10,6 +10,8 @@ import numpy as np
 Tree = TypeVar("Tree")
 
 _LONGEST_PRODUCT = 8192
+# Bytes. XLA makes one kernel of a loop that touches fewer, and fails if it holds a barrier.
+_LEAST_FOR_BARRIER = 1024
 
 
 def rows(array: jax.Array, index: jax.Array) -> jax.Array:
@@ -24,13 +26,14 @@ def pick(condition: jax.Array | bool, first: Tree, second: Tree) -> Tree:
 
 def once(tree: Tree) -> Tree:
     """Compute these arrays here, not again in each kernel that reads them, as XLA likes to."""
-    return jax.lax.optimization_barrier(tree)
+    is_tiny = sum(leaf.nbytes for leaf in jax.tree.leaves(tree)) < _LEAST_FOR_BARRIER
+    return tree if is_tiny else jax.lax.optimization_barrier(tree)
 
 
 def only_if(condition: jax.Array, change: Callable[[Tree], Tree], tree: Tree) -> Tree:
     """Return ``change(tree)`` or `tree`. Unlike a vmapped cond, it is free if no run asks."""
     return jax.lax.while_loop(
-        lambda carry: carry[0], lambda carry: (False, change(carry[1])), (condition, tree)
+        lambda carry: carry[0], lambda carry: (~carry[0], change(carry[1])), (condition, tree)
     )[1]
 
 

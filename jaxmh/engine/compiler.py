@@ -24,12 +24,10 @@ _CPU_OPTIONS: dict[str, Any] = {
     "xla_disable_hlo_passes": "tree_reduction_rewriter,cse_barrier_expander",
 }
 _HASTY = {"xla_cpu_use_fusion_emitters": False, "xla_cpu_parallel_codegen_split_count": 1}
-# Each compiles in about 60% of the time of the one before. They run up to a fifth slower, and
-# four times slower.
 _EFFORTS: dict[str, dict[str, Any]] = {
     "full": {},
-    "hasty": _HASTY,
-    "least": _HASTY | {"xla_backend_optimization_level": 0},
+    "hasty": _HASTY,  # compiles in 60% of the time, and runs up to a fifth slower
+    "least": _HASTY | {"xla_backend_optimization_level": 0},  # 35%, and four times slower
 }
 
 # JAX would keep every program, but each holds memory and hundreds of memory mappings, and
@@ -49,14 +47,14 @@ class Program:
         copy = functools.wraps(function)(lambda *arguments: function(*arguments))
         self.jitted = jax.jit(copy, compiler_options=options)
         self._is_new = True
-        self._compiling: Future[Any] | None = None
+        self.compiling: Future[Any] | None = None
         self._lock = threading.Lock()
 
     def __call__(self, *arguments: Any) -> Any:
         with self._lock:
-            if self._compiling is not None and not self._compiling.cancel():
-                wait([self._compiling])
-            self._is_new, self._compiling = False, None
+            if self.compiling is not None and not self.compiling.cancel():
+                wait([self.compiling])
+            self._is_new, self.compiling = False, None
         return self.jitted(*arguments)
 
     def prepare(self, *arguments: Any) -> Any:
@@ -64,7 +62,7 @@ class Program:
         with self._lock:
             traced = self.jitted.trace(*arguments)
             if self._is_new:
-                self._is_new, self._compiling = False, _compilers().submit(traced.lower().compile)
+                self._is_new, self.compiling = False, _compilers().submit(traced.lower().compile)
         return traced.out_info
 
 
@@ -95,6 +93,13 @@ class Compiled:
                 _programs[key] = Program(self._function, dict(known))
             _programs.move_to_end(key)
             return _programs[key]
+
+
+def stop_preparing() -> None:
+    """Leave the programs that wait for a core to be compiled when they are called."""
+    with _lock:
+        for compiling in filter(None, (program.compiling for program in _programs.values())):
+            compiling.cancel()
 
 
 def is_new_kind(*arguments: Any) -> bool:

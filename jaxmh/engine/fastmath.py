@@ -81,6 +81,11 @@ def exp(x: jax.Array) -> jax.Array:
 @jax.jit
 def log2(x: jax.Array) -> jax.Array:
     """Return the base-2 logarithm of a positive normal floating-point number."""
+    return _log2(x)
+
+
+@jax.custom_jvp
+def _log2(x: jax.Array) -> jax.Array:
     shift = jnp.finfo(x.dtype).nmant
     exponent = (_bits(x) - _bits(jnp.asarray(math.sqrt(0.5), x.dtype))) >> shift
     mantissa = jax.lax.bitcast_convert_type(_bits(x) - (exponent << shift), x.dtype)  # √½ to √2
@@ -88,6 +93,9 @@ def log2(x: jax.Array) -> jax.Array:
     terms = 4 if x.dtype == jnp.float32 else 10
     arctanh = [2 / math.log(2) / (2 * k + 1) for k in reversed(range(terms))]
     return exponent.astype(jnp.int32) + s * _polynomial(arctanh, s * s)
+
+
+_log2.defjvps(lambda tangent, _, x: tangent / (x * math.log(2)))  # none passes through the bits
 
 
 def _bits(x: jax.Array) -> jax.Array:

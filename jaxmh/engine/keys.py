@@ -11,8 +11,6 @@ import jax.numpy as jnp
 import numpy as np
 from jax.extend.random import define_prng_impl
 
-from jaxmh.engine.arrays import once
-
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 # Digits of pi. They keep a key's children apart from its draws and from each other.
 _SPLIT, _FOLD = np.uint64(0x243F6A8885A308D3), np.uint64(0x13198A2E03707344)
@@ -43,7 +41,7 @@ def _seed(seed: jax.Array) -> jax.Array:
 
 
 def _split(key_data: jax.Array, shape: tuple[int, ...]) -> jax.Array:
-    return once(_key_data(_sequence(_word(key_data) ^ _SPLIT, shape)))
+    return _key_data(_sequence(_word(key_data) ^ _SPLIT, shape))
 
 
 def _fold_in(key_data: jax.Array, data: int) -> jax.Array:

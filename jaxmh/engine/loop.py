@@ -75,7 +75,7 @@ def _advance(rules: Rules, states: State, steps: int) -> tuple[State, jax.Array]
     return repeat(rules, states, steps, stride=1 if on_cpu else _GPU_STEPS_PER_TEST)
 
 
-_advance_only_stage, _advance_one_stage = Compiled(_advance), Compiled(_advance, "hasty")
+_advance_unstaged, _advance_a_stage = Compiled(_advance), Compiled(_advance, "hasty")
 
 
 class DeviceSearch:
@@ -85,7 +85,7 @@ class DeviceSearch:
         self._steps = 8
         with jax.enable_x64(True):
             self._stages = jax.device_put(rules.stages(narrowing=True))
-            self._advance = _advance_one_stage if self._stages[1:] else _advance_only_stage
+            self._advance = _advance_a_stage if self._stages[1:] else _advance_unstaged
             if is_new_kind(self._stages, seeds):
                 self._prepare(seeds)
             self._states = start(self._stages[0], seeds)

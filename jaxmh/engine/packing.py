@@ -8,8 +8,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxmh.engine.arrays import once
-
 _MOST_TO_JOIN = 400  # numbers; copying a longer array costs more than it saves
 
 
@@ -58,5 +56,6 @@ def pack(tree: Any) -> Packed:
 
 def _joined(leaves: list[Any]) -> Any:
     if any(isinstance(leaf, jax.core.Tracer) for leaf in leaves):
-        return jnp.concatenate(once([jnp.ravel(leaf) for leaf in leaves]))
+        # Without the barrier, XLA would choose among all the leaves for each element.
+        return jnp.concatenate(jax.lax.optimization_barrier([*map(jnp.ravel, leaves)]))
     return np.concatenate(leaves, axis=None)

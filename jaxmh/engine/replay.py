@@ -11,7 +11,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxmh.engine.arrays import once, over_runs, pick
+from jaxmh.engine.arrays import over_runs, pick
 from jaxmh.engine.compiler import Compiled, Program, is_new_kind
 from jaxmh.engine.packing import Packed, pack
 from jaxmh.engine.problem import HostObjective
@@ -74,7 +74,7 @@ def _outcome(rules: Rules, committed: State, attempt: State) -> tuple[State, Att
     """Return the state to carry on from, and the attempt."""
     tape, running = attempt.ledger.tape, is_running(attempt)
     asked = tape.asked * running
-    state = pick(once(asked.any()), committed, _with_tape(attempt, None))
+    state = pick(asked.any(), committed, _with_tape(attempt, None))
     status = jnp.append(jnp.array([running, rules.has_more(attempt), state.evaluations]), asked)
     return state, Attempt(tape.question, status, pack(standing(attempt)))
 
@@ -120,11 +120,19 @@ _START, _TAKE_OVER = Compiled(_start, "least"), Compiled(_take_over, "least")
 _ADVANCE = Compiled(_advance, "hasty")
 
 
-class Dialogue:
-    """A block of runs whose objective is answered from outside.
+class _Turn(NamedTuple):
+    """Where a dialogue stands. It is replaced whole, so that Ctrl-C leaves no half of one."""
 
-    `question` holds the solutions that all its runs are waiting for, and is empty at the end.
-    """
+    stage: int
+    states: Packed | None  # None until the start is over
+    status: np.ndarray
+    question: np.ndarray
+    run: np.ndarray  # of each row of the question
+    number: np.ndarray
+
+
+class Dialogue:
+    """A block of runs whose objective is answered from outside."""
 
     def __init__(self, rules: Rules, seeds: np.ndarray) -> None:
         stages = rules.stages(narrowing=False)
@@ -134,14 +142,19 @@ class Dialogue:
         busy = [stage.algorithm.has_work(rules.budget, rules.space.dim) for stage in stages]
         replays[1:] = itertools.compress(replays[1:], busy[1:])
         self._seeds = seeds
-        self._answers = np.zeros((len(seeds), 1 + sum(sizes.start + sizes.step)))
-        self._states: Packed | None = None
-        self._programs: dict[Compiled, Program] = {}  # spares each call the search for its own
+        self._blank = np.zeros((len(seeds), 1 + sum(sizes.start + sizes.step)))
+        self._answers = self._blank.copy()
+        self._programs: dict[Any, Program] = {}  # spares each call the search for its own
         with jax.enable_x64(True):
             self._stages = jax.device_put(list(map(pack, replays)))
             if is_new_kind(self._stages, seeds):
                 self._prepare(first_is_busy=busy[0])
-        self._replay()
+            self._turn = self._replay(0, None)
+
+    @property
+    def question(self) -> np.ndarray:
+        """The solutions that all runs are waiting for; none at the end."""
+        return self._turn.question
 
     @property
     def done(self) -> bool:
@@ -153,18 +166,22 @@ class Dialogue:
 
     def answer(self, values: np.ndarray) -> None:
         """Take the values of the question's rows, or of only its first few."""
-        run, number = self._asking_run[: len(values)], self._number[: len(values)]
-        needed = (number - self._status[run, _COMMITTED]).max()
+        turn = self._turn
+        run, number = turn.run[: len(values)], turn.number[: len(values)]
+        needed = max((number - turn.status[run, _COMMITTED]).tolist())
         while needed > (length := self._answers.shape[1] - 1):
             # In a ring that is repeated, each number still finds its value.
             self._answers = np.hstack([self._answers, self._answers[:, 1:]])
         self._answers[run, 1 + number % length] = values
         self._answers[run, 0] = number  # a run's last number is its highest
-        self._replay()
+        with jax.enable_x64(True):
+            self._turn = self._replay(turn.stage, turn.states)
+        if turn.states is None and self._turn.states is not None:
+            self._answers = self._fresh_ring()
 
     def runs(self) -> Runs:
         """Return the results so far, with every value told."""
-        return summarize(jax.device_get(self._attempt.standing).unpack())
+        return summarize(jax.device_get(self._standing).unpack())
 
     def _prepare(self, *, first_is_busy: bool) -> None:
         """Compile the stages side by side."""
@@ -175,31 +192,37 @@ class Dialogue:
         for stage in later:
             shapes, _ = _ADVANCE.prepare(stage, _TAKE_OVER.prepare(stage, shapes), answers)
 
-    def _replay(self) -> None:
-        with jax.enable_x64(True):
-            if self._states is not None:
-                self._states = self._try(_ADVANCE, self._states)
-            else:
-                states = self._try(_START, self._seeds)
-                if not self.done:
-                    return
-                has_more = self._status[:, _HAS_MORE].any()
-                self._states = self._try(_ADVANCE, states) if has_more else states
-            while self.done and self._stages[1:] and self._status[:, _RUNNING].any():
-                self._stages, self._programs = self._stages[1:], {}
-                self._states = self._try(_ADVANCE, _TAKE_OVER(self._stages[0], self._states))
+    def _fresh_ring(self) -> np.ndarray:
+        """Once a long start is over, the ring goes back to the length that was prepared for."""
+        return np.hstack([self._answers[:, :1], self._blank[:, 1:]])
 
-    def _try(self, function: Compiled, given: Any) -> Packed:
-        arguments = self._stages[0], given, self._answers
-        if function not in self._programs:
-            self._programs[function] = function.program(*arguments)
-        states, self._attempt = self._programs[function](*arguments)
-        self._status = np.asarray(self._attempt.status)
-        asked = self._status[:, _ASKED:]
+    def _replay(self, stage: int, states: Packed | None) -> _Turn:
+        answers = self._answers
+        if states is not None:
+            turn = self._try(_ADVANCE, stage, states, answers)
+        else:
+            turn = self._try(_START, stage, self._seeds, answers)
+            if len(turn.question):
+                return turn._replace(states=None)
+            answers = self._fresh_ring()
+            if turn.status[:, _HAS_MORE].any():
+                turn = self._try(_ADVANCE, stage, turn.states, answers)
+        for later in range(stage + 1, len(self._stages)):
+            if len(turn.question) or not turn.status[:, _RUNNING].any():
+                break
+            turn = self._try(_ADVANCE, later, _TAKE_OVER(self._stages[later], turn.states), answers)
+        return turn
+
+    def _try(self, function: Compiled, stage: int, given: Any, answers: np.ndarray) -> _Turn:
+        arguments = self._stages[stage], given, answers
+        if (function, stage) not in self._programs:
+            self._programs[function, stage] = function.program(*arguments)
+        states, attempt = self._programs[function, stage](*arguments)
+        status, self._standing = np.asarray(attempt.status), attempt.standing
+        asked = status[:, _ASKED:]
         places = asked.nonzero()
-        self._asking_run, self._number = places[0], asked[places]
-        self.question: np.ndarray = np.asarray(self._attempt.question)[places]
-        return states
+        question = np.asarray(attempt.question)[places]
+        return _Turn(stage, states, status, question, places[0], asked[places])
 
 
 class HostSearch(Dialogue):

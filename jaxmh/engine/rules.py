@@ -104,7 +104,8 @@ class Rules(Pytree):
         if x.ndim != 2 or x.shape[1] != self.space.dim:
             raise ValueError(f"evaluate takes rows of shape (n, {self.space.dim}), not {x.shape}")
         lower, upper = self.space.lower, self.space.upper
-        position = once(jnp.where(x > lower, jnp.where(x < upper, x, upper), lower))  # NaN goes too
+        position = jnp.where(x > lower, jnp.where(x < upper, x, upper), lower)  # NaN goes too
+        position = once(position)  # computed twice, it might be rounded in two ways
         key_decode = derived_key(state.ledger.seed, _DECODE, state.evaluations)
         solution = self.space.decode(key_decode, position, state.best.solution)
 

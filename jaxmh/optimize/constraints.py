@@ -1,10 +1,12 @@
 """Constraints in SciPy's forms, and how they enter the one number that algorithms compare."""
 
+import threading
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
+RETURNED = "returned"  # as `constraints`: the objective gives them with its value
 EQUALITY_TOLERANCE = 1e-4  # as in the CEC competitions on constrained problems
 
 # Fitness from here up stands for a violation, so that any feasible point beats any other.
@@ -30,6 +32,8 @@ class Constraint(NamedTuple):
                 f"not {values.tolist()!r}"
             )
         values = values.ravel()
+        if values.size == 1 and np.isnan(values[0]):  # a simulation that failed
+            return np.full(self.lower.size, np.nan)
         if self.lower.size not in (1, values.size):
             raise ValueError(f"A constraint gave {values.size} values for {self.lower.size} limits")
         return values
@@ -39,11 +43,46 @@ class Constraint(NamedTuple):
         gaps = self._values(x) - np.where(self.is_equality, self.lower + EQUALITY_TOLERANCE, 0)
         return gaps if self.is_equality.size == 1 else gaps[self.is_equality]
 
-    def violation(self, x: np.ndarray) -> float:
+    def margins(self, x: np.ndarray) -> np.ndarray:
+        """Return the distance to each finite limit, which is negative beyond it."""
         values = self._values(x)
-        inside = np.clip(values, self.lower, self.upper)
-        excess = np.subtract(values, inside, out=np.zeros(values.size), where=values != inside)
-        return float(np.abs(excess).sum()) if not np.isnan(excess).any() else np.inf
+        sides = (values, self.lower), (-values, -self.upper)
+        if self.lower.size == 1:
+            gaps = [side - limit for side, limit in sides if np.isfinite(limit[0])]
+        else:
+            gaps = [side[np.isfinite(limit)] - limit[np.isfinite(limit)] for side, limit in sides]
+        return np.concatenate([[], *gaps])
+
+    def violation(self, x: np.ndarray) -> float:
+        return violation(self.margins(x))
+
+
+def violation(margins: np.ndarray) -> float:
+    total = -float(np.minimum(margins, 0).sum())
+    return np.inf if np.isnan(total) else abs(total)
+
+
+class Simulation:
+    """Splits a function that returns (value, margins) in two, yet calls it once for a point."""
+
+    def __init__(self, fun: Callable[..., Any], args: tuple) -> None:
+        self._fun, self._args = fun, args
+        self._values: dict[tuple[int, bytes], Any] = {}  # by thread and point
+
+    def margins(self, x: np.ndarray) -> Any:
+        key, outcome = (threading.get_ident(), x.tobytes()), self._fun(x, *self._args)
+        if isinstance(outcome, float) and np.isnan(outcome):  # it failed
+            outcome = np.nan, np.nan
+        if not isinstance(outcome, tuple | list) or len(outcome) != 2:
+            raise ValueError(
+                f'With constraints="{RETURNED}" the objective must return a pair: its value, and '
+                f"numbers that are at least 0 where the constraints hold. It gave {outcome!r:.80}"
+            )
+        self._values[key] = outcome[0]
+        return outcome[1]
+
+    def value(self, x: np.ndarray, *args: Any) -> Any:
+        return self._values.pop((threading.get_ident(), x.tobytes()))
 
 
 def parse(constraints: Any, dim: int) -> list[Constraint]:
@@ -65,7 +104,8 @@ def _parse_one(given: Any, dim: int) -> Constraint:
         return _between(given, 0, np.inf)
     raise ValueError(
         "A constraint must be a NonlinearConstraint, LinearConstraint or Bounds, a dict with a "
-        f"'type' ('eq' or 'ineq') and a 'fun', or a callable g with g(x) >= 0; not {given!r}"
+        f"'type' ('eq' or 'ineq') and a 'fun', a callable g with g(x) >= 0, or "
+        f'"{RETURNED}" alone; not {given!r}'
     )
 
 

@@ -1,14 +1,19 @@
 """Driving the blocks of one `minimize` call, with its progress bar and callback."""
 
+import itertools
 import math
 from collections.abc import Callable
 from typing import Any
+
+import numpy as np
 
 from jaxmh.engine import HostObjective, Problem, Runs, block_width, in_parallel
 from jaxmh.engine.blocks import Search, begin, block_seeds
 from jaxmh.engine.parallel import stop_if_cancelled
 from jaxmh.engine.rules import Rules
 from jaxmh.engine.runs import join
+from jaxmh.optimize.constrained import ConstrainedObjective
+from jaxmh.optimize.sqp import Sqp
 
 Spent = Callable[[int], Any] | None  # is told of new evaluations
 
@@ -59,6 +64,27 @@ class Driver:
             if stop():
                 return True
         return False
+
+    def follow_with_sqp(
+        self, allowance: int, spent: Spent, stop: Callable[[], bool] | None
+    ) -> bool:
+        """Improve each finished run of a constrained search. Return whether `stop` said yes."""
+        objective, runs, stopped = self._problem.objective, self.runs(), False
+        assert isinstance(objective, ConstrainedObjective)
+        runs.x[:] = objective.stop_projecting(runs.x)
+        self._begun = {0: runs}
+
+        def goes_on(evaluations: int) -> bool:
+            nonlocal stopped
+            if spent:
+                spent(evaluations)
+            stopped = stop is not None and stop()
+            return not stopped
+
+        for run in itertools.takewhile(lambda _: not stopped, range(self._runs)):
+            sqp = Sqp(objective, self._problem.space, runs, run, goes_on)
+            sqp.spend(allowance, np.random.default_rng([int(self._seed), run]))
+        return stopped
 
     def _begin(self, block: int) -> Search:
         seeds = block_seeds(self._seed, 0, block, self._width)

@@ -9,7 +9,7 @@ import numpy as np
 
 from jaxmh.engine import Space
 from jaxmh.optimize.constraints import Constraint
-from jaxmh.optimize.variables import integers
+from jaxmh.optimize.variables import continuous
 
 _SPACING = 1e-7  # of the differences, as a share of each variable's range
 _CLOSE_ENOUGH, _MOST_STEPS = 1e-10, 12
@@ -62,7 +62,7 @@ class Projection(NamedTuple):
 def projection(constraints: list[Constraint], space: Space) -> Projection | None:
     """Return the projection, or None if there is no equality or nothing to move."""
     equalities = [constraint for constraint in constraints if constraint.is_equality.any()]
-    fixed = space.binary | integers(space) | (space.lower == space.upper)
-    if not equalities or fixed.all():
+    movable = np.flatnonzero(continuous(space))
+    if not equalities or not len(movable):
         return None
-    return Projection(equalities, space.lower, space.upper, np.flatnonzero(~fixed))
+    return Projection(equalities, space.lower, space.upper, movable)

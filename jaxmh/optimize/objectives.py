@@ -1,73 +1,17 @@
-"""Users' functions as objectives: on the device if they ask for it, else called as Python."""
+"""Users' functions and constraints as an objective that is called as Python."""
 
-import functools
 import math
 import numbers
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-import jax
 import numpy as np
 
-from jaxmh.engine import HostObjective, Problem, Pytree, box, static
-from jaxmh.engine.problem import one_number
+from jaxmh.engine import HostObjective
 from jaxmh.optimize.constraints import INFEASIBLE, Constraint, fitness
 from jaxmh.optimize.equalities import Projection
 
 Map = Callable[[Any, Iterable[np.ndarray]], Iterable[Any]]  # like the built-in `map`
-
-
-def device_problem(fun: Any, bounds: Any, args: tuple, vectorized: bool) -> Problem | None:
-    """Return the problem that `fun` is, or that a jitted `fun` makes; None for plain Python."""
-    if isinstance(fun, Problem):
-        if bounds is not None or args or vectorized:
-            raise ValueError("A Problem has its own bounds, and takes no args or vectorized")
-        return fun
-    if not callable(fun):
-        raise ValueError(f"The objective must be a function or a Problem, not {fun!r}")
-    if bounds is None:
-        raise ValueError("bounds are needed: a (lower, upper) pair per variable")
-    if not isinstance(fun, jax.stages.Wrapped):
-        return None
-    # Arrays and floats are traced, so that new values compile nothing.
-    traced = {i: a for i, a in enumerate(args) if isinstance(a, np.ndarray | jax.Array | float)}
-    others = {i: a for i, a in enumerate(args) if i not in traced}
-    objective = _Jitted(
-        fun=functools.partial(_with_others, fun, others) if others else fun,
-        vectorized=bool(vectorized),
-        args=list(traced.values()),
-    )
-    return Problem.of(objective, box(bounds), "the objective")
-
-
-def _with_others(fun: Callable[..., Any], others: dict[int, Any], x: Any, *traced: Any) -> Any:
-    args = list(traced)
-    for place, value in others.items():
-        args.insert(place, value)
-    return fun(x, *args)
-
-
-class _Jitted(Pytree):
-    """Equal for the same function, so that a second call reuses the first one's programs."""
-
-    fun: Callable[..., Any] = static()
-    vectorized: bool = static()
-    args: list[Any]
-
-    def __call__(self, solutions: jax.Array, key: jax.Array) -> jax.Array:
-        def value(x: jax.Array) -> Any:
-            return self.fun(x[None] if self.vectorized else x, *self.args)
-
-        return jax.vmap(functools.partial(one_number, value))(solutions)
-
-
-class Negated(Pytree):
-    """A device objective, upside down."""
-
-    objective: Any
-
-    def __call__(self, solutions: jax.Array, key: jax.Array) -> jax.Array:
-        return -self.objective(solutions, key)
 
 
 class Probe(NamedTuple):
@@ -83,10 +27,9 @@ class Probe(NamedTuple):
         for constraint in self.constraints:
             excess = constraint.violation(x)
             violation, barred = violation + excess, barred or (constraint.protects and excess > 0)
-        return None if barred else self.value(x), violation
-
-    def value(self, x: np.ndarray) -> float:
-        return 0.0 if self.fun is None else _number(self.fun(x.copy(), *self.args))
+        if barred:
+            return None, violation
+        return 0.0 if self.fun is None else _number(self.fun(x.copy(), *self.args)), violation
 
 
 class Closest(NamedTuple):
@@ -125,33 +68,24 @@ class PythonObjective(HostObjective):
         if self.batch is not None and not self.probe.constraints:
             values.extend((self.sign * self._batch_values(solutions)).tolist())
             return
-        can_stop_early = self.batch is None and self.map_points is map
-        for value in self._values(solutions):
-            values.append(value)
-            if value <= self.target and can_stop_early:
-                return
-
-    def _values(self, proposed: np.ndarray) -> Iterator[float]:
-        if not self.probe.constraints:
-            for value in self.map_points(self.probe.value, proposed):
-                yield math.nan if value is None else self.sign * value
-            return
-        solutions = proposed
+        proposed = solutions
         if self.projection is not None:
-            solutions = np.array([*self.map_points(self.projection, proposed)])
-        outcomes: Iterable[Any] = (
-            outcome or (math.nan, 0.0) for outcome in self.map_points(self.probe, solutions)
-        )
+            solutions = np.array([*self.map_points(self.projection, solutions)])
+        outcomes = self.map_points(self.probe, solutions)
         if self.batch is not None:
             outcomes = self._with_batch_values(solutions, list(outcomes))
+        can_stop_early = self.batch is None and self.map_points is map
         for first, x, (value, violation) in zip(proposed, solutions, outcomes, strict=True):
-            rank = self._rank(x, value, violation)
-            if rank < self._record[0]:
-                self._record = rank, first, x
-            yield rank
+            values.append(self._rank(x, value, violation))
+            if values[-1] < self._record[0]:
+                self._record = values[-1], first, x
+            if values[-1] <= self.target and can_stop_early:
+                return
 
     def _rank(self, x: np.ndarray, value: float | None, violation: float) -> float:
         signed = math.inf if value is None else self.sign * value
+        if not self.probe.constraints:
+            return signed
         rank = fitness(signed, violation)
         is_closer = self.closest is None or violation < self.closest.violation
         if INFEASIBLE <= rank < math.inf and is_closer:
@@ -172,6 +106,16 @@ class PythonObjective(HostObjective):
                 f"return the shape ({len(solutions)},), not {values.shape}"
             )
         return real_numbers(values.ravel())
+
+
+class BareObjective(PythonObjective):
+    """The same without constraints, workers or a target, where each microsecond shows."""
+
+    def collect(self, solutions: np.ndarray, values: list[float]) -> None:
+        fun: Any = self.probe.fun
+        args, sign = self.probe.args, self.sign
+        for x in solutions:
+            values.append(sign * _number(fun(x.copy(), *args)))
 
 
 def real_numbers(values: np.ndarray) -> np.ndarray:

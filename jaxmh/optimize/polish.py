@@ -40,21 +40,12 @@ def _descend(objective: Any, *runs: jax.Array) -> Any:
     curvature = optax.scale_by_lbfgs()
 
     def one_run(x: Any, value: Any, lower: Any, upper: Any, allowance: Any) -> Any:
-        # Forward mode, unlike reverse mode, also works through the objective's own loops.
-        def measure(x: jax.Array) -> tuple[jax.Array, jax.Array]:
-            def twice(x: jax.Array) -> tuple[jax.Array, jax.Array]:
-                value = objective(x[None], make_key(0))[0]
-                return value, value
-
-            gradient, value = jax.jacfwd(twice, has_aux=True)(x)
-            return value, jnp.where(jnp.isfinite(gradient), gradient, 0)
-
         def attempt(carry: Any) -> Any:
             """Try one projected step. Take it and turn if it is better; else shorten it."""
             kept, step, spent = carry
             x, value, direction, memory = kept
             trial = jnp.clip(x - step * direction, lower, upper)
-            trial_value, gradient = measure(trial)
+            trial_value, gradient = _value_and_gradient(objective, trial)
             free = ~(((trial <= lower) & (gradient > 0)) | ((trial >= upper) & (gradient < 0)))
             gradient = jnp.where(free, gradient, 0)
             turned, memory = curvature.update(gradient, memory, trial)
@@ -70,4 +61,18 @@ def _descend(objective: Any, *runs: jax.Array) -> Any:
         )
         return x, value, spent
 
-    return jax.vmap(one_run)(*runs)
+    return jax.lax.map(lambda run: one_run(*run), runs)
+
+
+def _value_and_gradient(objective: Any, x: jax.Array) -> tuple[jax.Array, jax.Array]:
+    def measure(x: jax.Array) -> jax.Array:
+        return objective(x[None], make_key(0))[0]
+
+    def slope(index: jax.Array) -> jax.Array:
+        return jax.jvp(measure, [x], [jax.nn.one_hot(index, len(x), dtype=x.dtype)])[1]
+
+    try:
+        value, gradient = jax.value_and_grad(measure)(x)
+    except (ValueError, NotImplementedError):  # Reverse mode cannot pass a while loop.
+        value, gradient = measure(x), jax.lax.map(slope, jnp.arange(len(x)))
+    return value, jnp.where(jnp.isfinite(gradient), gradient, 0)

@@ -8,13 +8,17 @@ from typing import Any
 from jaxmh import algorithms
 from jaxmh.engine import Algorithm, HostObjective, Problem, box, checkpoints
 from jaxmh.engine.blocks import MAX_BUDGET, make_rules
+from jaxmh.engine.compiler import stop_preparing
 from jaxmh.engine.messages import whole_number
 from jaxmh.optimize import constraints as constraint_forms
+from jaxmh.optimize.constrained import ConstrainedObjective
 from jaxmh.optimize.driver import Driver, Spent
 from jaxmh.optimize.equalities import projection
-from jaxmh.optimize.objectives import Map, Negated, Probe, PythonObjective, device_problem
+from jaxmh.optimize.jitted import Negated, device_problem
+from jaxmh.optimize.objectives import BareObjective, Map, Probe, PythonObjective
 from jaxmh.optimize.polish import polish_allowance, polished
 from jaxmh.optimize.result import Goal, Result
+from jaxmh.optimize.sqp import sqp_allowance
 from jaxmh.optimize.variables import refine
 from jaxmh.optimize.workers import mapper
 
@@ -45,7 +49,7 @@ def minimize(
     """Search a box for the lowest value of a function.
 
     If the search is interrupted or the function raises, the exception carries the best point
-    so far as its attribute ``result``.
+    so far as its attribute ``result``, or None if there is none yet.
 
     Parameters
     ----------
@@ -71,6 +75,7 @@ def minimize(
         or callables that, as in SciPy, are **at least 0** where they hold. Each is called as
         Python, on one point. Feasible points beat all others. Each point is first moved onto
         the equalities, which takes further calls of those alone; they must hold to 1e-4.
+        With ``"returned"``, `fun` itself returns ``(value, numbers that should be at least 0)``.
     target : float, optional
         A run ends once it reaches this value.
     vectorized : bool
@@ -78,7 +83,8 @@ def minimize(
     workers : int or callable
         Processes that call a plain `fun` (-1: one per core), or a function like `map`.
     callback : callable, optional
-        Gets the `Result` so far after each step. Return True or raise StopIteration to stop.
+        Gets the `Result` so far after each step: each batch of a plain function, or 32 steps on
+        a GPU. Return True or raise StopIteration to stop.
     polish : bool
         Keep up to a tenth of the budget to refine the answer with L-BFGS. It needs a
         differentiable objective on the device, and no constraints.
@@ -101,6 +107,11 @@ def minimize(
     args = args if isinstance(args, tuple) else (args,)
     given = device_problem(fun, bounds, args, vectorized)
     space = refine(box(bounds) if given is None else given.space, x0, integrality)
+    if isinstance(constraints, str) and constraints == constraint_forms.RETURNED:
+        if given is not None or vectorized:
+            raise ValueError('constraints="returned" is for a plain Python function of one point')
+        simulation = constraint_forms.Simulation(fun, args)
+        fun, constraints = simulation.value, simulation.margins
     limits = constraint_forms.parse(constraints, space.dim)
     if budget is None:
         budget = SUBSET_BUDGET if space.binary else BUDGET_PER_VARIABLE * space.dim
@@ -120,13 +131,15 @@ def minimize(
         else:
             batch = given or (fun if vectorized else None)
             probe = Probe(None if batch else fun, () if given else args, limits)
-            objective = PythonObjective(
-                probe, batch, sign, map_points, target, projection(limits, space)
-            )
+            is_bare = batch is None and workers == 1 and target is None
+            kind = ConstrainedObjective if limits else BareObjective if is_bare else PythonObjective
+            objective = kind(probe, batch, sign, map_points, target, projection(limits, space))
         name, optimum = (given.name, given.optimum) if given else ("the objective", None)
         problem = Problem.of(objective, space, name, None if maximize else optimum)
 
         allowance = polish_allowance(budget, space.dim) if polish else 0
+        if limits and type(chosen) is algorithms.Auto:
+            allowance = sqp_allowance(budget, space)
         marks = checkpoints(budget - allowance, space.dim)
         marks[-1] = budget
         goal = Goal(marks, sign, target, objective)
@@ -134,15 +147,16 @@ def minimize(
             make_rules(chosen, problem, budget - allowance, target), problem, runs, seed
         )
         with _keeping_the_best(driver, goal):
-            if callback is None:
+            stop = None if callback is None else lambda: _asks_to_stop(callback, driver, goal)
+            if stop is None:
                 driver.finish(spent)
-            elif driver.step_through(spent, lambda: _asks_to_stop(callback, driver, goal)):
-                return goal.conclude(driver.runs(), "The callback asked to stop.")
-            found = driver.runs()
-            if polish:
+            stopped = stop is not None and driver.step_through(spent, stop)
+            if polish and not stopped:
                 floor = -math.inf if target is None else target
-                found = polished(found, objective, space, allowance, floor)
-    return goal.conclude(found)
+                return goal.conclude(polished(driver.runs(), objective, space, allowance, floor))
+            if allowance and not stopped:
+                stopped = driver.follow_with_sqp(allowance, spent, stop)
+    return goal.conclude(driver.runs(), "The callback asked to stop." if stopped else None)
 
 
 def maximize(fun: Callable[..., Any] | Problem, *arguments: Any, **keywords: Any) -> Result:
@@ -162,6 +176,8 @@ def _keeping_the_best(driver: Driver, goal: Goal) -> Iterator[None]:
     try:
         yield
     except BaseException as error:
+        stop_preparing()  # or the process could not end before that is done
+        vars(error).setdefault("result", None)
         if driver.has_values:
             result = goal.conclude(driver.runs(), f"Stopped by {type(error).__name__}.")
             vars(error)["result"] = result
@@ -179,5 +195,6 @@ def _progress_bar(shown: bool, budget: int, runs: int) -> Iterator[Spent]:
         return
     from tqdm.auto import tqdm
 
-    with tqdm(total=budget * runs, unit=" evaluations", unit_scale=True) as bar:
+    total = budget * runs
+    with tqdm(total=total, unit=" evaluations", unit_scale=total >= 100_000) as bar:
         yield bar.update

@@ -32,6 +32,11 @@ def integers(space: Space) -> np.ndarray:
     return np.zeros(space.dim, bool) if integer is None else integer
 
 
+def continuous(space: Space) -> np.ndarray:
+    """Say which variables can be moved by a little."""
+    return ~(space.binary | integers(space)) & (space.lower < space.upper)
+
+
 def refine(space: Space, x0: Any, integrality: Any) -> Space:
     """Check `x0` and `integrality`, and return the space that heeds them."""
     if x0 is None and integrality is None:

@@ -71,3 +71,9 @@ assert result.x.dtype == "float64"
 assert {name: jax.config.values[name] for name in before} == before
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("name", ["ba", "cma-es"])
+def test_inner_loops_compile_when_they_are_tiny(name):
+    problem = jaxmh.Problem(lambda x: (x[0] - 1) ** 2, [(-5, 5)])
+    assert jaxmh.minimize(problem, algorithm=name, budget=600).fun < 1e-3

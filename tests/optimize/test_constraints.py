@@ -134,3 +134,67 @@ def test_the_default_reaches_the_best_known_design(design):
     result = jaxmh.minimize(cost, bounds, constraints=limits, integrality=integrality)
     assert min(limits(result.x)) >= 0
     assert result.fun == pytest.approx(best_known, rel=1e-3)
+
+
+@pytest.mark.parametrize("design", [pressure_vessel, welded_beam, spring])
+def test_a_few_hundred_simulations_come_close_and_each_counts_once(design):
+    cost, bounds, limits, integrality, best_known = design()
+    seen = []
+
+    def simulate(x):
+        seen.append(x)
+        return cost(x), limits(x)
+
+    result = jaxmh.minimize(
+        simulate, bounds, constraints="returned", integrality=integrality, budget=300, seed=1
+    )
+    assert len(seen) == result.nfev == 300
+    assert ((np.array(bounds)[:, 0] <= seen) & (seen <= np.array(bounds)[:, 1])).all()
+    assert not (np.array(seen) % 1)[:, np.flatnonzero(integrality or 0)].any()
+    assert min(limits(result.x)) >= 0
+    assert result.fun == cost(result.x) == result.history[0, -1]
+    assert result.fun == pytest.approx(best_known, rel=0.02)
+
+
+def test_the_last_phase_keeps_equalities_and_each_runs_answer_was_evaluated():
+    seen, circle = set(), NonlinearConstraint(lambda x: x @ x, 2, 2)
+    result = jaxmh.maximize(
+        lambda x: seen.add(tuple(x)) or sum(x), BOX, constraints=circle, budget=100, runs=2
+    )
+    assert all(tuple(x) in seen for x in result.runs.x)
+    assert result.runs.fun == pytest.approx([2, 2], abs=1e-4)
+
+
+@pytest.mark.parametrize("how", ["callback", "error", "target"])
+def test_the_last_phase_can_be_stopped_and_loses_nothing(how):
+    values = []
+
+    def fun(x):
+        if how == "error" and len(values) == 90:
+            raise ZeroDivisionError
+        values.append(x @ x if x[0] >= 1 else np.inf)
+        return x @ x
+
+    stops = {"callback": {"callback": lambda r: r.nfev >= 90}, "target": {"target": 1 + 1e-7}}
+    try:
+        result = jaxmh.minimize(
+            fun, BOX, constraints=lambda x: x[0] - 1, budget=200, **stops.get(how, {})
+        )
+    except ZeroDivisionError as error:
+        result = error.result
+    assert 80 < result.nfev == len(values) < 120  # the last phase begins after 80
+    assert result.fun == min(values)
+
+
+def test_a_failed_simulation_may_return_one_nan():
+    def simulate(x):
+        return np.nan if x[1] > 0.5 else (x @ x, [x[0] - 1, 4 - x[1]])
+
+    assert jaxmh.minimize(simulate, BOX, constraints="returned", budget=200).fun < 1.001
+    both = NonlinearConstraint(lambda x: np.nan if x[1] > 0.5 else x, [1, -9], [9, 9])
+    assert de(constraints=both, budget=300).success
+
+
+def test_returned_constraints_need_a_pair():
+    with pytest.raises(ValueError, match="must return a pair"):
+        de(constraints="returned")

@@ -7,6 +7,8 @@ import pytest
 from scipy.optimize import Bounds
 
 import jaxmh
+from jaxmh.optimize import workers
+from jaxmh.optimize.jitted import device_problem
 
 BOX = [(-5, 5)] * 2
 
@@ -118,6 +120,36 @@ def test_a_failure_in_a_worker_keeps_the_other_values():
     with pytest.raises(ZeroDivisionError) as caught:
         de(lambda x: 1 / 0 if x[0] > 4 else ((x - 1) ** 2).sum(), workers=2)
     assert caught.value.result.fun == bowl(caught.value.result.x)
+
+
+def test_ctrl_c_keeps_what_workers_finished_out_of_order():
+    def pool(jobs):
+        outcomes = [function(*arguments) for function, arguments, _ in jobs]
+        yield from (outcomes[2], outcomes[1])
+        raise KeyboardInterrupt
+
+    given = []
+    with pytest.raises(KeyboardInterrupt):
+        given.extend(workers._in_processes(pool, str, "abcd"))
+    assert given == [workers.FAILED, "b", "c"]
+
+
+@pytest.mark.parametrize("number", [1, 6])  # F6 takes logarithms
+def test_polish_works_on_the_built_in_problems(number):
+    problem = jaxmh.cec2017(number, dim=2)
+    result = jaxmh.minimize(problem, algorithm="random", budget=300, polish=True)
+    assert result.fun == pytest.approx(problem(result.x), rel=1e-12)
+    assert result.fun < result.history[0, -2]
+
+
+def test_fixed_args_of_a_jitted_function_share_a_program_only_if_equal():
+    def kind(*args):
+        return jax.tree.structure(device_problem(fun, [(0, 1)], args, False).objective)
+
+    fun = jax.jit(lambda x, power: x**power)
+    assert kind(2) == kind(2) != kind(3)
+    assert kind(1) != kind(True)
+    assert kind([2]) != kind([2])
 
 
 def test_polish_refines_inside_the_bounds_and_the_budget():

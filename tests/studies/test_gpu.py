@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from jaxmh import algorithms, cec2017
-from jaxmh.engine import Problem, block_width, box, gpu, stack
+from jaxmh.engine import Problem, block_width, box, gpu, idle_gpu, stack
 from jaxmh.engine.blocks import make_rules
 from jaxmh.studies import Study, grid, jobs, study
 from tests.studies.tiny import Wander, bowl, on_host
@@ -121,7 +121,7 @@ def card(tmp_path, monkeypatch):
     tool.chmod(0o700)
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
-    monkeypatch.setattr(gpu, "entry_points", lambda group: [])
+    monkeypatch.setattr(idle_gpu, "entry_points", lambda group: [])
     platforms = jax.config.jax_platforms
     jax.config.update("jax_platforms", None)
     yield tool
@@ -129,7 +129,7 @@ def card(tmp_path, monkeypatch):
 
 
 def test_an_idle_card_is_mentioned_once_with_the_fix(card, caplog):
-    gpu._mention_idle_gpu.cache_clear()
+    idle_gpu.mention_idle_gpu.cache_clear()
     for _ in range(2):
         block_width(Wander(), bowl(), 4)
     ((_, level, text),) = caplog.record_tuples
@@ -140,10 +140,10 @@ def test_an_idle_card_is_mentioned_once_with_the_fix(card, caplog):
 
 def test_the_advice_follows_the_cause(card, monkeypatch):
     plugin = types.SimpleNamespace(name="xla_cuda13")
-    monkeypatch.setattr(gpu, "entry_points", lambda group: [plugin])
-    assert "JAX_PLATFORMS=cuda" in gpu.idle_gpu_advice()
+    monkeypatch.setattr(idle_gpu, "entry_points", lambda group: [plugin])
+    assert "JAX_PLATFORMS=cuda" in idle_gpu.idle_gpu_advice()
     jax.config.update("jax_platforms", "cpu")
-    assert gpu.idle_gpu_advice() is None
+    assert idle_gpu.idle_gpu_advice() is None
     jax.config.update("jax_platforms", None)
     card.write_text("#!/bin/sh\necho 'No devices were found'\nexit 6\n")
-    assert gpu.idle_gpu_advice() is None
+    assert idle_gpu.idle_gpu_advice() is None
