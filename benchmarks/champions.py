@@ -2,12 +2,12 @@
 
 import argparse
 from collections.abc import Sequence
-from importlib import resources
 
 import numpy as np
 import pandas as pd
 
 import jaxmh
+from benchmarks import scores
 from benchmarks.scores import beyond_chance, three_digits, wins_ties_losses
 from benchmarks.suites import suite
 from jaxmh.cli.main import launch
@@ -41,8 +41,7 @@ def errors(contest: str, arguments: argparse.Namespace) -> pd.DataFrame:
 
 
 def beside_the_winners(ours: pd.DataFrame) -> None:
-    path = resources.files("benchmarks") / "published" / "cec2017_winners_d30.csv"
-    winners = pd.read_csv(str(path), index_col=["algorithm", "function"])
+    winners = scores.published("cec2017_winners_d30").set_index(["algorithm", "function"])
     published, means = winners["mean"].unstack(0), ours["mean"].unstack(0)
     print(means.join(published.add_suffix(" (published)")).to_string(float_format="{:.3g}".format))
     for name in means:

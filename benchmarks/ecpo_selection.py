@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.neighbors import KNeighborsClassifier
 
-from benchmarks import papers
+from benchmarks import papers, scores
 from jaxmh import load_dataset
 from jaxmh.algorithms import BECPO
 from jaxmh.selection.scoring.splits import Split
@@ -33,7 +33,7 @@ def run(settings: argparse.Namespace) -> int:
         if name.lower() == "heart":
             y = y > 0  # the published errors fit two classes, not the five that Table 5 lists
         selection.add(name, X, y, estimator=KNeighborsClassifier(1), size_weight=BECPO.size_weight)
-    tables = papers.published("ecpo_tables6_7").set_index(["dataset", "algorithm"])
+    tables = scores.published("ecpo_tables6_7").set_index(["dataset", "algorithm"])
     papers.show_selection(selection.run(), tables.assign(optimised=100 - 100 * tables["error"]))
     return 0
 

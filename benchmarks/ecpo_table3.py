@@ -2,11 +2,11 @@
 
 import argparse
 from collections.abc import Sequence
-from importlib import resources
 
 import numpy as np
 import pandas as pd
 
+from benchmarks import scores
 from benchmarks.scores import beyond_chance
 from jaxmh.studies import Results
 
@@ -16,7 +16,7 @@ MISPRINTED = 4  # the paper's row for this function holds a second set of Rastri
 
 def published() -> pd.DataFrame:
     """Return Table 3 as errors, indexed by algorithm and official function number."""
-    table = pd.read_csv(str(resources.files("benchmarks") / "published" / "ecpo_table3.csv"))
+    table = scores.published("ecpo_table3")
     # Five digits were printed, with the optimum included.
     table["rounding"] = 0.5 * 10 ** (np.floor(np.log10(table["mean"])) - 4)
     table["mean"] -= 100 * table["function"]

@@ -12,7 +12,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from benchmarks import papers
+from benchmarks import papers, scores
 from jaxmh import Problem, classical, load_dataset, minimize
 from jaxmh.selection.scoring.splits import Split
 from jaxmh.studies.statistics import mid_ranks
@@ -91,7 +91,7 @@ def select_with(classifier: str, settings: argparse.Namespace) -> pd.DataFrame:
 
 
 def table_2() -> pd.DataFrame:
-    table = papers.published("fscoa_table2").rename(columns={"accuracy": "optimised"})
+    table = scores.published("fscoa_table2").rename(columns={"accuracy": "optimised"})
     return table.set_index(["classifier", "dataset", "algorithm"])
 
 

@@ -7,7 +7,7 @@ and its subset is scored on that fold.
 
 import argparse
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +58,7 @@ def command(name: str, description: str | None) -> argparse.ArgumentParser:
         help="default: %(default)s",
     )
     add("--formats", type=listed, default=None, help="of the reports, as for `jaxmh report`")
-    add("--on-change", choices=("error", "rerun", "keep"), default="error", help="as in a Study")
+    _study.add_on_change(parser)
     return parser
 
 
@@ -100,12 +100,8 @@ def run_parts(parts: Mapping[str, Callable[[argparse.Namespace], None]]) -> Run:
     return run
 
 
-def chosen(names: Iterable[str], known: Iterable[str], kind: str) -> list[str]:
+def chosen(names: Iterable[str], known: Collection[str], kind: str) -> list[str]:
     return [find(name, known, kind) for name in names]
-
-
-def published(name: str) -> pd.DataFrame:
-    return pd.read_csv(Path(__file__).parent / "published" / f"{name}.csv")
 
 
 def folds(rows: np.ndarray, labels: np.ndarray, count: int) -> list[Split]:

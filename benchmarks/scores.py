@@ -1,5 +1,6 @@
 """Comparing errors as the CEC competitions do."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,10 @@ import pandas as pd
 from scipy import stats
 
 from jaxmh.engine import SOLVED_ERROR
+
+
+def published(name: str) -> pd.DataFrame:
+    return pd.read_csv(Path(__file__).parent / "published" / f"{name}.csv")
 
 
 def three_digits(errors: pd.Series) -> pd.Series:

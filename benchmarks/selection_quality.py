@@ -73,7 +73,7 @@ def extra_trees(X: np.ndarray, y: np.ndarray, seed: int) -> np.ndarray:
 
 
 def sequential(X: np.ndarray, y: np.ndarray, seed: int) -> np.ndarray:
-    """Forward selection until nothing is gained. Raises TimeoutError if it takes too long."""
+    """Forward selection until nothing is gained. Raises _OutOfTime if it takes too long."""
     deadline = time.process_time() + SEQUENTIAL_SECONDS
 
     def score(model: KNeighborsClassifier, X: np.ndarray, y: np.ndarray) -> float:

@@ -207,7 +207,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     with cores(1):
         show("Rotated Rastrigin, one CPU core", rastrigin_table(3 * arguments.budget))
     if device.platform == "cpu" and joblib.cpu_count() > 1 and hasattr(os, "sched_setaffinity"):
-        show("DE on several cores", scaling_table(numbers[3::9], 8 * arguments.budget))
+        show(
+            "DE on several cores", scaling_table(numbers[3::9] or numbers[:1], 8 * arguments.budget)
+        )
 
 
 if __name__ == "__main__":

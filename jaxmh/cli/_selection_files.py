@@ -1,19 +1,18 @@
 """The files of ``jaxmh select``: the user's table in, the reduced table out."""
 
 import argparse
-import io
 import re
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from jaxmh.datasets import read_frame
 from jaxmh.datasets.target import find_column, guess_target
+from jaxmh.datasets.writing import FORMATS, write_table
 
 _READING_OPTIONS = ("header", "separator", "decimal", "encoding", "sheet", "missing", "text")
-_TABLES, _PLOTS = (".csv", ".tsv", ".xlsx", ".parquet"), (".png", ".pdf", ".svg")
-_FORMULA = re.compile(r"[=+\-@\t\r]")
+_PLOTS = ".png", ".pdf", ".svg"
 
 
 class Input(NamedTuple):
@@ -25,11 +24,16 @@ class Input(NamedTuple):
     target_was_guessed: bool
 
 
-def read_input(arguments: argparse.Namespace) -> Input:
+def _read(arguments: argparse.Namespace, **changes: Any) -> pd.DataFrame:
+    options = {name: getattr(arguments, name) for name in _READING_OPTIONS}
     try:
-        frame = read_frame(arguments.file, **{n: getattr(arguments, n) for n in _READING_OPTIONS})
+        return read_frame(arguments.file, **options | changes)
     except ValueError as error:
         raise ValueError(_with_flags(str(error))) from error
+
+
+def read_input(arguments: argparse.Namespace) -> Input:
+    frame = _read(arguments)
     names = list(frame.columns)
     keep, drop = ([find_column(names, c) for c in cs] for cs in (arguments.keep, arguments.drop))
     groups = None if arguments.groups is None else find_column(names, arguments.groups)
@@ -64,7 +68,7 @@ def _with_flags(message: str) -> str:
 
 def check_outputs(source: Path, table: Path | None, plot: Path | None, force: bool) -> None:
     """Refuse, before any work is done, what could not or should not be written."""
-    for path, formats in [(table, _TABLES), (plot, _PLOTS)]:
+    for path, formats in [(table, FORMATS), (plot, _PLOTS)]:
         if path is None:
             continue
         if path.suffix.lower() not in formats:
@@ -77,43 +81,17 @@ def check_outputs(source: Path, table: Path | None, plot: Path | None, force: bo
             raise ValueError(f"{path} exists. Choose another name, or pass --force.")
 
 
-def write_reduced(path: Path, table: Input, columns: list[str]) -> None:
-    """Write every row of the columns, the groups and the target, in the file's order."""
-    wanted = [*columns, table.y.name, *([] if table.groups is None else [table.groups.name])]
-    frame = table.frame.loc[:, table.frame.columns.isin(wanted)]
-    suffix = path.suffix.lower()
-    if suffix == ".parquet":
-        frame.to_parquet(path, index=False)
-    elif suffix == ".xlsx":
-        path.write_bytes(_workbook(frame))
-    else:
-        # Whole numbers with gaps would otherwise gain a ".0".
-        for name in frame.select_dtypes("float"):
-            frame[name] = frame[name].convert_dtypes()
-        for name in frame.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"]):
-            frame[name] = frame[name].map(_inert)
-        separator = "\t" if suffix == ".tsv" else ","
-        frame.rename(columns=_inert).to_csv(path, sep=separator, index=False)
-
-
-def _workbook(frame: pd.DataFrame) -> bytes:
-    from openpyxl.utils.exceptions import IllegalCharacterError
-
-    content = io.BytesIO()
-    writer = pd.ExcelWriter(content, engine="openpyxl")
-    try:
-        frame.to_excel(writer, sheet_name="selected", index=False)
-    except IllegalCharacterError:
-        raise ValueError("A workbook cannot hold control characters: write a .csv.") from None
-    for row in writer.sheets["selected"].rows:
-        for cell in row:
-            if isinstance(cell.value, str):
-                cell.data_type = "s"  # never a formula
-    writer.close()
-    return content.getvalue()
-
-
-def _inert(cell: object) -> object:
-    """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    is_formula = isinstance(cell, str) and len(cell) > 1 and _FORMULA.match(cell)
-    return f"'{cell}" if is_formula else cell
+def write_reduced(
+    arguments: argparse.Namespace, table: Input, selected: list[str], identifiers: list[str]
+) -> None:
+    """Write every row of these columns, the groups and the target, in the file's order."""
+    labels = [*identifiers, *([] if table.groups is None else [str(table.groups.name)])]
+    frame = table.frame.loc[:, table.frame.columns.isin([*selected, *labels, table.y.name])]
+    numbers = frame.select_dtypes("number")
+    # As numbers, codes lose leading zeros, and long ones their last digits.
+    if codes := [name for name in numbers if name in labels or numbers[name].max() >= 2**53]:
+        written = _read(arguments, text=[*arguments.text, *codes])
+        for name in codes:
+            if written[name].astype("str").str.fullmatch(r"0\d+|\d{16,}").any():
+                frame[name] = written[name]
+    write_table(arguments.out, frame, "selected")

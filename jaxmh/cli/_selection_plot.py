@@ -18,7 +18,8 @@ _SELECTED, _OTHER = "#0072B2", "#BBBBBB"
 
 def plot(path: Path, summary: dict[str, Any]) -> None:
     """Draw how often each column was chosen, beside the held-out scores."""
-    names = sorted(summary["frequency"], key=lambda name: name not in summary["selected"])
+    selected = set(summary["selected"])
+    names = sorted(summary["frequency"], key=lambda name: name not in selected)
     height = max(2.4, 1.1 + 0.15 * min(len(names), _MOST_BARS))
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # a script that the font lacks

@@ -8,6 +8,7 @@ from sklearn.base import is_regressor
 
 from jaxmh.cli._selection_files import Input
 from jaxmh.selection import Assessment
+from jaxmh.selection.task import default_scoring
 
 _NEAR_MISSES = 10  # columns shown that folds chose but the final search did not
 _VERDICTS = {
@@ -40,7 +41,7 @@ def figures(assessment: Assessment, table: Input, model: str) -> dict[str, Any]:
         "identifiers": selector.identifiers_,
         "groups": None if table.groups is None else table.groups.name,
         "model": model,
-        "scoring": selector.scoring or ("r2" if regression else "balanced_accuracy"),
+        "scoring": selector.scoring or default_scoring(regression),
         "algorithm": selector.algorithm_,
         "evaluations": selector.n_evaluations_,
         "held_out_score": _number(scores["selected"].mean()),
@@ -79,8 +80,9 @@ def printable(name: str) -> str:
 
 def describe(summary: dict[str, Any]) -> str:
     selected, folds = summary["selected"], len(summary["fold_sizes"])
-    chosen = [name for name in summary["frequency"] if name in selected]
-    missed = [name for name in summary["frequency"] if name not in selected]
+    members = set(selected)
+    chosen = [name for name in summary["frequency"] if name in members]
+    missed = [name for name in summary["frequency"] if name not in members]
     width = max(len(printable(name)) for name in chosen + missed[:_NEAR_MISSES])
 
     def listed(names: list[str]) -> list[str]:

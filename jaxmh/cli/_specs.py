@@ -31,12 +31,11 @@ def algorithms(texts: Iterable[str]) -> list[dict[str, Algorithm]]:
             raise ValueError(
                 f"Cannot read the algorithm {text!r}. Write it like de(crossover_rate=0.9)."
             )
-        variants: dict[str, Algorithm] = {}
-        for target in _targets(parts["target"].strip()):
-            variants |= _variants(target, _keywords(parts["fields"] or "()"))
-        if parts["name"] and len(variants) > 1:
-            raise ValueError(f"{text!r} gives one name to {len(variants)} algorithms.")
-        found.append({parts["name"] or name: variant for name, variant in variants.items()})
+        keywords = _keywords(parts["fields"] or "()")
+        groups = [_variants(target, keywords) for target in _targets(parts["target"].strip())]
+        if parts["name"] and (count := sum(map(len, groups))) > 1:
+            raise ValueError(f"{text!r} gives one name to {count} algorithms.")
+        found += [{parts["name"] or n: each for n, each in group.items()} for group in groups]
     return found
 
 

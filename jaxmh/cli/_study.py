@@ -25,7 +25,11 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, default=0, help="default: 0")
     add("--out", metavar="DIR", help="the study's folder (default: one per setting in results/)")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
-    add(
+    add_on_change(parser)
+
+
+def add_on_change(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
         "--on-change",
         choices=("error", "rerun", "keep"),
         default="error",
@@ -59,7 +63,6 @@ def plain_warnings() -> Iterator[None]:
 
 def run_and_report(study: "Study", arguments: argparse.Namespace, prefix: str) -> int:
     """Run a study with a progress bar, then print its tables and write its report."""
-    from jaxmh.studies import Results
     from jaxmh.studies.files import digest
     from jaxmh.studies.report import FORMATS
     from jaxmh.studies.results import find
@@ -84,7 +87,9 @@ def run_and_report(study: "Study", arguments: argparse.Namespace, prefix: str) -
             return 130
         report(results, arguments)
         print(f"Runs:   {results.path}/runs.csv")
-        if more := len(Results.load(study.path).runs) - len(results.runs):
+        with Path(study.path, "runs.csv").expanduser().open("rb") as lines:
+            more = sum(1 for _ in lines) - 1 - len(results.runs)
+        if more:
             print(f"runs.csv has {more:,} more runs; `jaxmh report {study.path}` covers them too.")
     return 0 if results.missing.empty else 1
 

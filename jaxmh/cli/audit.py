@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--budget", type=_study.count, default=50_000, help="evaluations per run (default: 50000)")
     add("--seed", type=int, default=0, help="default: 0")
     add("--out", metavar="DIR", help="save the runs here, so that the audit can be continued")
-    add("--on-change", choices=("error", "rerun", "keep"), default="error", help="as for compare")
+    _study.add_on_change(parser)
     add("--csv", action="store_true", help="print CSV instead of a table")
 
 

@@ -90,7 +90,7 @@ def run(arguments: argparse.Namespace) -> int:
     summary = figures(assessment, table, arguments.model)
     print(json.dumps(summary, indent=2) if arguments.json else describe(summary))
     if arguments.out:
-        files.write_reduced(arguments.out, table, [*summary["selected"], *summary["identifiers"]])
+        files.write_reduced(arguments, table, summary["selected"], summary["identifiers"])
     if arguments.plot:
         from jaxmh.cli._selection_plot import plot
 

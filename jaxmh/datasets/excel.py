@@ -11,8 +11,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from jaxmh.datasets import limits
 from jaxmh.datasets.grid import Options, Row, frame_from_rows
 
-_ROW = re.compile(rb'r="(\d+)"')
-_COLUMN = re.compile(rb'r="([A-Z]{1,3})\d')
+_FILLED_CELL = re.compile(rb'\sr="([A-Z]{1,3})(\d+)"[^<>]*(?<!/)>')
 
 
 def read_excel(path: Path, options: Options) -> pd.DataFrame:
@@ -35,9 +34,9 @@ def _check_size(path: Path) -> None:
             rows, columns, tail = 0, 0, b""
             with archive.open(member) as sheet:
                 while block := sheet.read(2**22):
-                    xml, tail = tail + block, block[-16:]
-                    rows = max([rows, *map(int, _ROW.findall(xml))])
-                    columns = max([columns, *map(_column_number, set(_COLUMN.findall(xml)))])
+                    cells, tail = _FILLED_CELL.findall(tail + block), block[-256:]
+                    rows = max([rows, *(int(row) for _, row in cells)])
+                    columns = max([columns, *map(_column_number, {name for name, _ in cells})])
                     limits.check_shape(rows, columns)
 
 

@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import math
+import numbers
 import warnings
 from typing import Any
 
@@ -17,6 +18,7 @@ from jaxmh.engine import in_parallel
 from jaxmh.selection.problem import names_rows
 from jaxmh.selection.sampling import draw_splits, proportional_sample
 from jaxmh.selection.scoring.encoding import encode_table
+from jaxmh.selection.scoring.metrics import find_metric
 from jaxmh.selection.scoring.splits import Split
 from jaxmh.selection.selector import FeatureSelector, SelectionWarning
 from jaxmh.selection.task import Task, size_limits, usable_columns
@@ -35,6 +37,7 @@ class Assessment:
     scores : DataFrame
         One row for each outer fold: the held-out score of the subset ``selected`` in that fold,
         of ``all_features``, and of a ``baseline`` that predicts the majority class or the mean.
+        They are NaN where the fold leaves the score undefined, as one class does ROC AUC.
     masks : DataFrame of bool
         The columns chosen in each outer fold.
     copies : int
@@ -100,7 +103,7 @@ def assess(
     judged = task if usable.all() else task.columns(np.flatnonzero(usable))
 
     copies = 0
-    if groups is None and isinstance(cv, int) and not hasattr(selector.cv, "split"):
+    if groups is None and isinstance(cv, numbers.Integral) and not hasattr(selector.cv, "split"):
         judged = dataclasses.replace(judged, groups=_copies_as_groups(judged))
         copies = 0 if judged.groups is None else len(task.X) - int(judged.groups.max()) - 1
     splits = draw_splits(judged, cv, random)
@@ -141,6 +144,9 @@ def _held_out_scores(
         random.permutation(rows[proportional_sample(task.strata[rows], most, random)])
         for rows, most in zip(split, (_MOST_TRAINING_ROWS, _MOST_TEST_ROWS), strict=True)
     )
+    metric = find_metric(task.scoring, task.target)
+    if metric and not metric.is_defined(task.target.values[test]):
+        return [math.nan] * 3
     dummy = DummyRegressor() if task.target.classes is None else DummyClassifier()
     baseline = task.columns(np.arange(1)).scorer([(train, test)], estimator=dummy)
     scores = task.scorer([(train, test)], kernels=False)([mask, np.ones_like(mask)])

@@ -11,6 +11,7 @@ from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from jaxmh import algorithms
+from jaxmh.engine.blocks import MAX_BUDGET
 from jaxmh.engine.messages import whole_number
 from jaxmh.optimize import minimize
 from jaxmh.selection.guided import Found, guided_search
@@ -165,7 +166,9 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
     def _search(
         self, task: Task, required: np.ndarray, cap: int, random: np.random.RandomState
     ) -> Found:
-        budget = None if self.budget is None else whole_number("budget", self.budget, 1, 10**12)
+        budget = self.budget
+        if budget is not None:
+            budget = whole_number("budget", budget, 1, MAX_BUDGET)
         if isinstance(self.algorithm, str) and self.algorithm.lower() == "auto":
             return guided_search(
                 task,

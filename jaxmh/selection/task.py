@@ -16,6 +16,7 @@ from jaxmh.datasets.limits import check_shape
 from jaxmh.engine.messages import whole_number
 from jaxmh.selection.scoring import SubsetScorer
 from jaxmh.selection.scoring.encoding import Target, encode_target
+from jaxmh.selection.scoring.splits import group_numbers
 
 _MOST_CLASSES = 20  # more distinct whole numbers are a quantity, unless they are balanced codes
 _MOST_CODES = 100
@@ -44,11 +45,9 @@ class Task:
             estimator = KNeighborsRegressor(5) if quantity else KNeighborsClassifier(5)
         regression = hasattr(estimator, "__sklearn_tags__") and is_regressor(estimator)
         if scoring is None:
-            scoring = "r2" if regression else "balanced_accuracy"
+            scoring = default_scoring(regression)
         if groups is not None:
-            groups, _ = pd.factorize(column_or_1d(np.asarray(groups, dtype=object)))
-            if len(groups) != len(frame) or (groups < 0).any():
-                raise ValueError(f"groups must name a group for each of the {len(frame)} rows.")
+            groups = group_numbers(column_or_1d(np.asarray(groups, dtype=object)), len(frame))
             if not groups.any():
                 raise ValueError("All rows are in one group, so none can be held out.")
         target = encode_target(y, len(frame), regression=regression)
@@ -88,6 +87,10 @@ def _as_frame(X: Any) -> pd.DataFrame:
         )
     check_shape(*shape)
     return pd.DataFrame(X.toarray() if sparse.issparse(X) else X, copy=False)
+
+
+def default_scoring(regression: bool) -> str:
+    return "r2" if regression else "balanced_accuracy"
 
 
 def is_quantity(y: Any, scoring: Any = None) -> bool:

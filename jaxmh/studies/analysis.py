@@ -1,7 +1,7 @@
 """One reading of some results: the statistics behind a report, each computed once."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import pandas as pd
 
@@ -33,6 +33,7 @@ class Analysis:
         self.metric = find(self.metric or self.results.metrics[0], self.results.metrics, "metric")
         self.test = find(self.test, TESTS, "test")
         statistics.check_alpha(self.alpha)
+        self.samples = cache(self.results.samples)  # every page of a figure asks for them
 
     @cached_property
     def summary(self) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Keeps saved runs apart from runs with other settings, code or data."""
 
+import math
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -13,6 +14,9 @@ from jaxmh.studies.store import Store
 
 ON_CHANGE = ("error", "rerun", "keep")
 _MOST_REASONS = 5
+# The code of these differs from version 0.1.0's, but up to so many variables their search does not.
+_SAME_AS_IN_0_1 = dict.fromkeys(("LSHADE", "JSO", "LSRTDE", "RDEx"), math.inf)
+_SAME_AS_IN_0_1 |= {"CMAES": 100, "Auto": 100}
 
 _TRACED: dict[Any, str] = {}  # by tree structure, which is how JAX looks programs up
 
@@ -39,7 +43,8 @@ def reconcile(
         if algorithm and block.imported:
             yield f"the results of {key.algorithm} were added from {old['imported_from']}"
         elif algorithm:
-            yield from _edits(old["algorithm"], algorithm, "code", on_change)
+            policy = "keep" if _was_only_rewritten(old, algorithm) else on_change
+            yield from _edits(old["algorithm"], algorithm, "code", policy)
         if on_problem and old["problem"]["fingerprint"]:
             yield from _edits(
                 old["problem"], on_problem["problem"], "objective, bounds or data", on_change
@@ -66,6 +71,12 @@ def reconcile(
     warnings.warn(
         f"The results of {len(outdated)} cells were moved to {folder}: {listed}.", stacklevel=3
     )
+
+
+def _was_only_rewritten(old: Record, algorithm: Record) -> bool:
+    made_by, kind = old.get("environment", {}).get("jaxmh"), old["algorithm"]["class"]
+    most_variables = _SAME_AS_IN_0_1.get(kind, 0) if kind == algorithm["class"] else 0
+    return made_by == "0.1.0" and old["problem"]["dim"] <= most_variables
 
 
 def _edits(old: Record, new: Record, parts: str, on_change: str) -> Iterator[str]:

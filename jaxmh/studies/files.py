@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from jaxmh.datasets.writing import guarded
+
 PARTIAL = ".partial"
 LONGEST_NAME = 200
 _ROWS_AT_ONCE = 2_000  # as Python objects, rows take several times the memory of their text
-# A spreadsheet runs a cell that starts with one of these; a lone sign is harmless.
-_FORMULA = r"'*\s*[=+\-@]."
 
 
 def write_atomically(path: Path, content: bytes | str | Iterable[str]) -> None:
@@ -62,18 +62,8 @@ def to_csv(frame: pd.DataFrame) -> str:
 
 
 def csv_pieces(frame: pd.DataFrame) -> Iterator[str]:
-    def guard(cell: object) -> object:
-        return f"'{cell}" if isinstance(cell, str) and re.match(_FORMULA, cell) else cell
-
     def lines(first: int) -> str:
-        part = frame.iloc[first : first + _ROWS_AT_ONCE].copy()
-        for column in part.select_dtypes(exclude=["number", "bool"]):
-            part[column] = part[column].map(guard)
-        return part.rename(columns=guard).to_csv(index=False, header=not first, lineterminator="\n")
+        part = guarded(frame.iloc[first : first + _ROWS_AT_ONCE])
+        return part.to_csv(index=False, header=not first, lineterminator="\n")
 
     return map(lines, range(0, len(frame) or 1, _ROWS_AT_ONCE))
-
-
-def unguard(text: str) -> str:
-    """Undo the apostrophe that `to_csv` adds."""
-    return text[1:] if re.match("'" + _FORMULA, text) else text

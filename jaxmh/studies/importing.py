@@ -1,5 +1,6 @@
 """Adding results that were made elsewhere to a study."""
 
+import functools
 import re
 import unicodedata
 import warnings
@@ -10,9 +11,10 @@ import numpy as np
 import pandas as pd
 
 from jaxmh.datasets import read_frame
+from jaxmh.datasets.writing import unguard
 from jaxmh.engine import SOLVED_ERROR
-from jaxmh.studies.blocks import Arrays, Key, Record
-from jaxmh.studies.files import check_name, digest, unguard
+from jaxmh.studies.blocks import Arrays, Cell, Key, Record
+from jaxmh.studies.files import check_name, digest
 from jaxmh.studies.results import Results, publish
 from jaxmh.studies.runs_table import MEASURE
 from jaxmh.studies.store import Store
@@ -101,13 +103,16 @@ def _blocks(table: pd.DataFrame, store: Store, source: str) -> list[tuple[Record
     known = {Key.of(block.record)[1:]: block.record for block in store.blocks()} | own
     found: dict[Key, tuple[Record, Arrays]] = {}
     skipped: dict[str, None] = {}
+    ran = {key.algorithm for key, c in store.cells.items() if c.blocks and not c.first.imported}
+    matched = functools.cache(lambda problem, dim: _match(problem, dim, list(known.values())))
     for (name, problem, dim), rows in table.groupby(list(Key._fields), sort=False):
-        beside = _match(problem, int(dim), list(known.values()))
+        beside = matched(problem, int(dim))
         if beside is None and own:
             skipped[f"{problem} (D={dim:g})" if dim else problem] = None
             continue
-        beside = beside or _new_problem(problem, int(dim))
-        known[beside["problem"]["name"], beside["problem"]["dim"]] = beside
+        if beside is None:
+            beside = known[problem, int(dim)] = _new_problem(problem, int(dim))
+            matched.cache_clear()
         arrays = _arrays(rows, beside, f"{name} on {problem}")
         values = digest(repr({column: array.tolist() for column, array in arrays.items()}))
         record = {
@@ -119,7 +124,15 @@ def _blocks(table: pd.DataFrame, store: Store, source: str) -> list[tuple[Record
         key = Key.of(record)
         if key in found:
             raise ValueError(f"{key} is there twice, under different spellings.")
-        _check_vacant(store, key, values)
+        stored = store.cells.get(key)
+        held = (
+            stored.first.record["algorithm"]["fingerprint"] if stored and stored.blocks else values
+        )
+        if name in ran or held != values:  # the same values may be added again
+            raise ValueError(
+                f"the study already has other results called {name!r}. "
+                "Rename the algorithm in the file."
+            )
         found[key] = record, arrays
 
     if skipped:
@@ -127,7 +140,8 @@ def _blocks(table: pd.DataFrame, store: Store, source: str) -> list[tuple[Record
         if not found:
             raise ValueError(f"its problems ({theirs}) are not the study's: {ours}.")
         warnings.warn(f"{source}: left out {theirs}, which the study lacks.", stacklevel=3)
-    return list(found.values())
+    _check_comparable(found, store)
+    return [block for key, block in found.items() if not store.cells.get(key, Cell(0)).blocks]
 
 
 def _match(name: str, dim: int, records: list[Record]) -> Record | None:
@@ -176,13 +190,20 @@ def _arrays(rows: pd.DataFrame, beside: Record, cell: str) -> Arrays:
     return {"run": np.arange(len(rows)), **arrays}
 
 
-def _check_vacant(store: Store, key: Key, values: str) -> None:
-    """The same values may be added again; anything else would mix or overwrite."""
-    for other, cell in store.cells.items():
-        if other.algorithm == key.algorithm and cell.blocks:
-            differs = other == key and cell.first.record["algorithm"]["fingerprint"] != values
-            if differs or not cell.first.imported:
+def _check_comparable(found: dict[Key, tuple[Record, Arrays]], store: Store) -> None:
+    """Without an optimum, errors and best values cannot be turned into each other."""
+    unknown = {k[1:] for k, (record, _) in found.items() if record["problem"]["optimum"] is None}
+    stored = {
+        key: cell.read(["error"])
+        for key, cell in store.cells.items()
+        if key[1:] in unknown and cell.blocks
+    }
+    kinds: dict[Any, set[bool]] = {problem: set() for problem in unknown}
+    for key, arrays in [*stored.items(), *((key, block[1]) for key, block in found.items())]:
+        if key[1:] in unknown:
+            kinds[key[1:]].add("error" in arrays)
+            if len(kinds[key[1:]]) > 1:
                 raise ValueError(
-                    f"the study already has other results called {key.algorithm!r}. "
-                    "Rename the algorithm in the file."
+                    f"{key.problem} has no known optimum, and only some of its results have "
+                    "errors. Give all of them as best."
                 )

@@ -89,7 +89,11 @@ def audit_origin_bias(
 
 
 def _suite(dim: int, shifted: bool | str) -> list[Problem]:
-    members = [classical(name, dim, shifted) for name in classical_names()]
+    return one_program([classical(name, dim, shifted) for name in classical_names()])
+
+
+def one_program(members: list[Problem]) -> list[Problem]:
+    """Return the same problems, all of one dimension, so that they share a compiled program."""
     objectives, origin = tuple(p.objective for p in members), np.zeros(members[0].dim)
     return [
         Problem.of(

@@ -1,13 +1,13 @@
 """Writes a folder with every table and figure of a study."""
 
 import base64
-import io
 import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import pandas as pd
 
+from jaxmh.datasets.writing import workbook
 from jaxmh.studies import markup
 from jaxmh.studies.analysis import Analysis
 from jaxmh.studies.files import slug, to_csv, write_atomically
@@ -82,12 +82,12 @@ def _files(analysis: Analysis, formats: set[str]) -> Iterator[tuple[str, str, by
 
 def _frames(analysis: Analysis) -> dict[str, pd.DataFrame]:
     """The figures behind the tables, unrounded."""
-    frames = {
-        "summary": analysis.summary,
-        **{f"summary-{slug(m)[:20]}": analysis.results.summary(m) for m in analysis.other_metrics},
-        "comparison": analysis.comparison,
-        "standings": analysis.standings,
-    }
+    frames = {"summary": analysis.summary}
+    for number, metric in enumerate(analysis.other_metrics, start=1):
+        name = f"summary-{slug(metric)[:20]}"
+        is_taken = name.lower() in map(str.lower, frames)
+        frames[f"{name}{number}" if is_taken else name] = analysis.results.summary(metric)
+    frames |= {"comparison": analysis.comparison, "standings": analysis.standings}
     frames = {name: frame.reset_index() for name, frame in frames.items() if not frame.empty}
     if analysis.friedman:
         frames["friedman"] = pd.DataFrame([analysis.friedman]).drop(columns="mean_ranks")
@@ -95,20 +95,11 @@ def _frames(analysis: Analysis) -> dict[str, pd.DataFrame]:
 
 
 def _workbook(frames: dict[str, pd.DataFrame]) -> bytes:
-    content = io.BytesIO()
-    with pd.ExcelWriter(content, engine="openpyxl") as writer:
-        for name, frame in frames.items():
-            if len(frame) > _EXCEL_ROWS:
-                frame = pd.DataFrame({f"Too many rows for a sheet: see {name}.csv.": []})
-            frame.to_excel(writer, sheet_name=name, index=False, freeze_panes=(1, 0))
-            sheet = writer.sheets[name]
-            for column in sheet.columns:
-                texts = [cell for cell in column if isinstance(cell.value, str)]
-                for cell in texts:
-                    cell.data_type = "s"  # openpyxl takes "=1+1" for a formula
-                longest = max(len(cell.value) for cell in texts)
-                sheet.column_dimensions[column[0].column_letter].width = max(12, longest + 2)
-    return content.getvalue()
+    def sheet(name: str, frame: pd.DataFrame) -> pd.DataFrame:
+        too_long = pd.DataFrame({f"Too many rows for a sheet: see {name}.csv.": []})
+        return too_long if len(frame) > _EXCEL_ROWS else frame
+
+    return workbook({name: sheet(name, frame) for name, frame in frames.items()})
 
 
 def _record(results: Results) -> dict[str, list[str]]:

@@ -1,8 +1,8 @@
 """The results of a study, and the questions that a paper asks of them."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -94,10 +94,11 @@ class Results:
         names = [
             find(n, self.algorithms, "algorithm") for n in _listed(algorithms, self.algorithms)
         ]
-        chosen = []
+        chosen, every_dim = [], defaultdict(list)
+        for pair in self.problems.values():
+            every_dim[pair[0]].append(pair)
         for problem in _listed(problems, self.problems):
-            every_dim = [pair for pair in self.problems.values() if pair[0] == problem]
-            chosen += every_dim or [self.problems[find(problem, self.problems, "problem")]]
+            chosen += every_dim[problem] or [self.problems[find(problem, self.problems, "problem")]]
         keys = (Key(name, *problem) for name in names for problem in chosen)
         return Results(self._store, {key: self._cells[key] for key in keys if key in self._cells})
 
@@ -322,10 +323,11 @@ def publish(store: Store) -> Results:
     return results
 
 
-def find(name: str, known: Iterable[str], kind: str) -> str:
+def find(name: str, known: Collection[str], kind: str) -> str:
     """The known spelling of `name`, ignoring letter case unless that tells two apart."""
-    known = list(known)
-    matches = [name] if name in known else [k for k in known if k.lower() == str(name).lower()]
+    if name in known:
+        return name
+    matches = [spelling for spelling in known if spelling.lower() == str(name).lower()]
     if len(matches) != 1:
         raise ValueError(f"There is no {kind} {name!r}. Choose from: {', '.join(known)}.")
     return matches[0]

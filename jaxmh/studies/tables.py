@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from jaxmh.studies.analysis import Analysis, describe, direction
-from jaxmh.studies.results import Results
+from jaxmh.studies.results import Results, higher_is_better
 
 
 class Entry(NamedTuple):
@@ -132,7 +132,7 @@ def _means(
     cells = summary.to_dict("index")
     present = set(summary.index.unique("algorithm"))
     names = [name for name in results.algorithms if name in present]
-    form = ".4f" if metric.endswith("score") else ".2f" if metric == "features" else ".4e"
+    form = ".4f" if higher_is_better(metric) else ".2f" if metric == "features" else ".4e"
     groups = []
     for problem, lowest in summary["rank"].groupby("problem", sort=False).min().items():
         means, deviations = [Entry(str(problem)), Entry("mean")], [Entry(""), Entry("std")]

@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -36,12 +37,16 @@ def grid(algorithm: AlgorithmLike, **values: Iterable[Any]) -> dict[str, Algorit
     ]
     if not 1 <= (count := math.prod(map(len, lists))) <= MOST_VARIANTS:
         raise ValueError(f"A grid must have 1 to {MOST_VARIANTS:,} variants, not {count:,}.")
-    variants = {}
+    variants, repeats = {}, Counter[str]()
     for combination in itertools.product(*lists):
         variant = base
         for name, value in zip(values, combination, strict=True):
             variant = _replaced(variant, name, value)
-        variants[label(variant, always=values)] = variant
+        name = plain = label(variant, always=values)
+        repeats[plain] += 1
+        if repeats[plain] > 1:  # as with lambdas, which all have one name
+            name = f"{plain} {repeats[plain]}"
+        variants[name] = variant
     return variants
 
 

@@ -89,3 +89,11 @@ def test_bad_input_is_told_in_one_line(options, message, frame, capsys, tmp_path
     assert main(["select", *options]) == 2
     assert message in capsys.readouterr().err
     assert (tmp_path / "old.csv").read_text() == "precious"
+
+
+@pytest.mark.parametrize("pattern", ["{:05}", "1234567890123456{}"])
+def test_identifiers_are_written_with_every_digit(frame, pattern):
+    written = [pattern.format(number) for number in frame["Patient ID"]]
+    frame.assign(**{"Patient ID": ["", *written[1:]]}).to_csv("data.csv", index=False)
+    assert main(["select", "data.csv", "--budget", "20", "--folds", "2", "--out", "o.csv"]) == 0
+    assert pd.read_csv("o.csv", dtype=str)["Patient ID"].tolist()[1:] == written[1:]

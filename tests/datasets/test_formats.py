@@ -165,3 +165,13 @@ def test_the_byte_limit_counts_unpacked_contents(save, tmp_path, monkeypatch):
         assert path.stat().st_size < limits.MAX_BYTES
         with pytest.raises(ValueError, match="once unpacked"):
             read_frame(path)
+
+
+def test_formatting_far_from_the_data_does_not_count_as_size(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [("a", "b"), (1, 2), (3, 4)]:
+        book.active.append(row)
+    book.active.page_setup.firstPageNumber = 2**32 - 1
+    book.active["ZZ1048576"].number_format = "0.00"
+    book.save(tmp_path / "small.xlsx")
+    assert read_frame(tmp_path / "small.xlsx").shape == (2, 2)

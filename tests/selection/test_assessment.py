@@ -59,3 +59,11 @@ def test_the_verdict_allows_for_noise(selected, whole, verdict):
 def test_listed_rows_cannot_be_nested(planted):
     with pytest.raises(ValueError, match="cannot be nested"):
         assess(FeatureSelector(cv=[([0, 1], [2])]), *planted())
+
+
+def test_a_fold_without_a_defined_score_is_left_out(planted):
+    X, y = planted()
+    rows, ones = np.arange(len(y)), np.flatnonzero(y == y[0])[:5]
+    cv = [(np.setdiff1d(rows, ones), ones), (rows[30:], rows[:30])]
+    selector = FeatureSelector("random", budget=30, scoring="roc_auc", random_state=0)
+    assert assess(selector, X, y, cv=cv).scores["selected"].isna().tolist() == [True, False]

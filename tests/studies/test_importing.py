@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from jaxmh.studies import Results, Study, add_csv
-from tests.studies.synthetic import HOSTILE, cec, of_errors, random_study
+from tests.studies.synthetic import HOSTILE, cec, of_errors, problem, random_study
 from tests.studies.tiny import Wander, bowl, stamps
 
 
@@ -80,3 +80,19 @@ def test_added_results_join_a_study_that_runs_later(tmp_path):
     results = Study({"mine": Wander}, bowl(), runs=4, budget=60, path=tmp_path).run()
     assert results.means().loc["bowl", "wander"] == 1.5
     assert len(Results.load(tmp_path).runs) == 6
+
+
+def test_the_same_file_can_be_added_again_once_its_problem_has_been_run(tmp_path):
+    own, theirs = bowl(), tmp_path / "theirs.csv"
+    theirs.write_text(f"algorithm,problem,dim,best\njSO,bowl,{own.dim},9\n")
+    add_csv(tmp_path / "study", theirs)
+    Study([Wander], own, runs=2, budget=20, path=tmp_path / "study").run()
+    add_csv(tmp_path / "study", theirs)
+    assert len(Results.load(tmp_path / "study").runs) == 3
+
+
+def test_errors_are_refused_beside_values_that_have_no_optimum(tmp_path):
+    of_errors({"ours": [[1, 2]]}, tmp_path / "study", problems=[problem("f", optimum=None)])
+    (tmp_path / "theirs.csv").write_text("algorithm,problem,error\njSO,f,5\n")
+    with pytest.raises(ValueError, match="no known optimum"):
+        add_csv(tmp_path / "study", tmp_path / "theirs.csv")

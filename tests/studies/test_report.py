@@ -10,8 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from jaxmh.datasets.writing import unguard
 from jaxmh.studies import add_csv
-from jaxmh.studies.files import to_csv, unguard
+from jaxmh.studies.files import to_csv
 from tests.studies.synthetic import HOSTILE, cec, of_errors, problem, random_study
 
 NAMES = [*HOSTILE, "[\N{GREEK SMALL LETTER ALPHA}]-é--~^#"]

@@ -5,14 +5,17 @@ import random
 import subprocess
 import sys
 import time
+from contextlib import nullcontext
 
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from jaxmh.problems import classical
 from jaxmh.studies import Results, Study, grid
 from jaxmh.studies.blocks import Block, DamagedFileError
+from jaxmh.studies.fingerprint import fingerprint
 from jaxmh.studies.store import Store
 from tests.studies.synthetic import of_errors
 from tests.studies.tiny import Wander, bowl, stamps
@@ -150,3 +153,19 @@ def test_a_study_killed_twice_then_ended_on_four_devices_matches_an_unbroken_one
     problems = [bowl(f"p{i}") for i in range(40)]
     Study(Wander, problems, runs=4, budget=60, path=tmp_path / "unbroken").run()
     assert (folder / "runs.csv").read_bytes() == (tmp_path / "unbroken/runs.csv").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("version", "dim", "continues"),
+    [("0.1.0", 2, True), ("0.1.0", 101, False), ("0.2.0", 2, False)],
+)
+def test_runs_of_a_champion_that_was_only_rewritten_are_kept(tmp_path, version, dim, continues):
+    study = Study("cma-es", classical("sphere", dim), runs=1, budget=10, path=tmp_path)
+    (record,) = study._records(
+        {k: fingerprint(v) for k, v in study._definitions().items()}
+    ).values()
+    record["algorithm"]["fingerprint"] = "of the older code"
+    record |= {"width": 1, "block": 0, "environment": {"jaxmh": version}}
+    Store(tmp_path).add(record, {"run": [0], "best": [7.0], "evaluations": [10]})
+    with nullcontext() if continues else pytest.raises(ValueError, match="code of cma-es changed"):
+        assert study.run().runs["best"].tolist() == [7]

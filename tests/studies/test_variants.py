@@ -1,6 +1,7 @@
 import pytest
 
 from jaxmh.algorithms import DE, PSO, Crisscross
+from jaxmh.engine import Algorithm, static
 from jaxmh.studies import grid
 from jaxmh.studies.variants import named
 
@@ -37,3 +38,10 @@ def test_a_grid_reaches_into_a_strategy():
 def test_mistakes_are_named(make, message):
     with pytest.raises(ValueError, match=message):
         make()
+
+
+def test_variants_with_one_label_are_all_kept():
+    class Scheduled(Algorithm):
+        schedule: object = static(None)
+
+    assert len(grid(Scheduled(), schedule=[lambda t: t, lambda t: 1 - t])) == 2

@@ -1,6 +1,7 @@
 """Splitting the rows, and the preprocessing that is fitted on each training part."""
 
 import numbers
+import threading
 import warnings
 from typing import Any
 
@@ -14,16 +15,23 @@ MAX_SPLIT_ROWS = 100_000_000  # over all splits: leave-one-out on 10,000 rows
 
 Split = tuple[np.ndarray, np.ndarray]
 
+_filtering = threading.RLock()  # warning filters belong to the whole process
+
+
+def group_numbers(groups: Any, rows: int, *, sort: bool = False) -> np.ndarray:
+    """Number each row's group from 0."""
+    codes, _ = pd.factorize(pd.Series(groups), sort=sort)
+    if len(codes) != rows or (codes < 0).any():
+        raise ValueError(f"groups must name a group for each of the {rows} rows.")
+    return codes
+
 
 def make_splits(cv: Any, X: np.ndarray, target: Target, groups: Any) -> list[Split]:
     """Draw the (training, test) row numbers once, so that all subsets meet the same splits."""
-    if groups is not None:
-        groups, _ = pd.factorize(pd.Series(groups), sort=True)
-        if len(groups) != len(X) or (groups < 0).any():
-            raise ValueError(f"groups must name a group for each of the {len(X)} rows.")
+    groups = None if groups is None else group_numbers(groups, len(X), sort=True)
     splits, total = [], 0
     rows = np.arange(len(X), dtype=np.int32)
-    with warnings.catch_warnings():
+    with _filtering, warnings.catch_warnings():
         # A class that is absent from some splits is handled.
         warnings.filterwarnings("ignore", "The least populated class")
         warnings.filterwarnings("ignore", "The groups parameter is ignored")  # checked below

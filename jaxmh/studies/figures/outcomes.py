@@ -1,6 +1,5 @@
 """Figures of how the runs ended: box plots and the critical-difference diagram."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,12 +19,12 @@ _AXIS_LABELS = {
 }
 
 
-def boxes(analysis: Analysis, problems: list[str]) -> Figure:
+def boxes(analysis: Analysis, problems: list[str], column: str | None = None) -> Figure:
     results, names = analysis.results, analysis.results.algorithms
     figure, grid = panels(problems, below=0.16 + room_for(names), columns=3 - (len(names) > 12))
-    look, samples = looks(names), results.samples(analysis.metric)
+    look, samples = looks(names), analysis.samples(column or analysis.metric)
     for axes, problem in zip(grid, problems, strict=True):
-        metric = analysis.metric
+        metric = column or analysis.metric
         if metric in ("error", "best"):  # Adding the optimum would hide the differences.
             metric = "best" if results.definition(problem)["optimum"] is None else "error"
         shown = {}
@@ -59,7 +58,7 @@ def boxes(analysis: Analysis, problems: list[str]) -> Figure:
 
 
 def subset_sizes(analysis: Analysis, problems: list[str]) -> Figure:
-    return boxes(replace(analysis, metric="features"), problems)
+    return boxes(analysis, problems, "features")
 
 
 def critical_difference(analysis: Analysis, problems: list[str]) -> Figure:

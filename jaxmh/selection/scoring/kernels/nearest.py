@@ -7,6 +7,8 @@ import jax
 import jax.numpy as jnp
 from jax import lax
 
+from jaxmh.engine import arrays
+
 FAR = 1e30  # the most that one column adds to a distance; a padding row is this far in each
 _ROW_BITS = 29
 _COLUMNS_PER_PASS = 8
@@ -46,7 +48,7 @@ def nearest(distances: jax.Array, k: int) -> tuple[jax.Array, jax.Array]:
     shortlist = group * groups[:, None] + jnp.arange(group, dtype=jnp.int32)[:, None]
     shortlist = shortlist.reshape(-1, lanes)
     cells = shortlist * lanes + jnp.arange(lanes, dtype=jnp.int32)
-    return _smallest(take(distances.ravel(), cells), shortlist, k)
+    return _smallest(arrays.rows(distances.ravel(), cells), shortlist, k)
 
 
 def least_distinct(values: jax.Array, count: int) -> jax.Array:
@@ -57,11 +59,6 @@ def least_distinct(values: jax.Array, count: int) -> jax.Array:
         return least, least
 
     return lax.scan(following, jnp.full_like(values[0], -1), length=count)[1]
-
-
-def take(array: jax.Array, indices: jax.Array) -> jax.Array:
-    """`array[indices]`, without the checks that indices known to be in range do not need."""
-    return array.at[indices].get(mode="promise_in_bounds", wrap_negative_indices=False)
 
 
 def _group_size(rows: int, k: int) -> int:

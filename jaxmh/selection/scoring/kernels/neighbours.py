@@ -11,6 +11,7 @@ import numpy as np
 from jax import lax
 from sklearn.neighbors import NearestNeighbors
 
+from jaxmh.engine import arrays
 from jaxmh.selection.scoring.encoding import Target
 from jaxmh.selection.scoring.kernels.base import Kernel, Part, Predict, first_best, product
 from jaxmh.selection.scoring.kernels.nearest import (
@@ -18,7 +19,6 @@ from jaxmh.selection.scoring.kernels.nearest import (
     leading_distances,
     least_distinct,
     nearest,
-    take,
 )
 from jaxmh.selection.scoring.metrics import Metric
 from jaxmh.selection.scoring.splits import Split, preprocess
@@ -93,7 +93,7 @@ class Neighbours(Kernel):
         if self.by_distance:
             inverse = weights / distances.astype(float) ** (1 / self.power)
             weights = jnp.where(distances[0] == 0, distances == 0, inverse)
-        targets = take(part.targets, rows)
+        targets = arrays.rows(part.targets, rows)
         if not metric.classes:
             return _total(weights * targets) / _total(weights)
         votes = _total(weights[:, None] * (targets[:, None] == jnp.arange(metric.classes)[:, None]))
@@ -182,7 +182,7 @@ class Neighbours(Kernel):
             places = jnp.where(flags > 0, subsets, len(flat_masks))  # the others are dropped
 
             def settle_block(block: jax.Array, labels: jax.Array) -> jax.Array:
-                chosen = take(flat_masks, subsets.reshape(-1, width)[block])
+                chosen = arrays.rows(flat_masks, subsets.reshape(-1, width)[block])
                 found = vote(product(gaps, chosen.T))
                 return labels.at[row, places.reshape(-1, width)[block]].set(found, mode="drop")
 
