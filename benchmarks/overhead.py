@@ -34,7 +34,9 @@ def overheads(dim: int, budget: int) -> dict[str, float]:
     own_time = min(timeit.repeat(functools.partial(rastrigin, np.ones(dim)), number=1000)) * 1e3
     jobs = {"SciPy": functools.partial(scipy_job, bounds, min(budget, 10_000))}
     jobs |= {name: functools.partial(our_job, name, bounds, budget) for name in ("auto", "de")}
-    return {name: microseconds(job) - own_time for name, job in jobs.items()}
+    return {
+        name: microseconds(job, 2 if budget > 2000 else 6) - own_time for name, job in jobs.items()
+    }
 
 
 def main() -> None:

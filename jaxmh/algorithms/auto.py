@@ -1,29 +1,36 @@
 """The default: L-SRTDE finds a valley, and BFGS and CMA-ES go to the bottom of it."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 
 from jaxmh.algorithms.binary.chc import CHC
 from jaxmh.algorithms.binary.unibfs import UniBFS
-from jaxmh.algorithms.cmaes import CMAES, Strategy, fold, in_unit_box, unfold
-from jaxmh.algorithms.episodes import MOST_FOR_MATRICES, Episodes
+from jaxmh.algorithms.cmaes import CMAES, fold, in_unit_box, unfold
+from jaxmh.algorithms.episodes import (
+    LONGEST_DESCENT,
+    MOST_FOR_CMA,
+    MOST_FOR_DESCENT,
+    Episodes,
+    LastEpisodes,
+)
 from jaxmh.algorithms.gaussian import gaussian
 from jaxmh.algorithms.quasi_newton import Descent, descend, descent_from
 from jaxmh.engine import Algorithm, Evaluate, Population, Space, State
 
 _MOST_FOR_CHC = 100  # bits
 _FIRST_STEP = 0.25  # CMA-ES's, as a share of the range
-_LAST_DESCENT, _LONGEST_DESCENT = 15, 300  # evaluations per variable
+_LAST_DESCENT = 15  # evaluations per variable
 
 
 class Auto(Algorithm):
     """L-SRTDE on all variables and on each separable group, then BFGS and CMA-ES in turns.
 
     Source: our own design, which looks only at the dimension, the budget and the values that it
-    gets. Below 700 evaluations per variable it leaves out L-SRTDE, and above 300 variables it is
-    all L-SRTDE. On subsets it is CHC, or UniBFS above 100 features.
+    gets. Below 700 evaluations per variable it leaves out L-SRTDE. Above 300 variables it leaves
+    out CMA-ES instead, and above 2,000 BFGS too. On subsets it is CHC, or UniBFS above 100
+    features. With constraints, `minimize` ends it with SLSQP.
 
     Evaluations per step: those of the phase that it is in.
 
@@ -37,8 +44,10 @@ class Auto(Algorithm):
         if space.binary:
             return (CHC() if space.dim <= _MOST_FOR_CHC else UniBFS(),)
         exploring = Episodes().stages(space, narrowing=narrowing)
-        if space.dim > MOST_FOR_MATRICES:
+        if space.dim > MOST_FOR_DESCENT:
             return exploring
+        if space.dim > MOST_FOR_CMA:
+            return *exploring, _Descend(), _Resume(**vars(exploring[-1]))
         (cma,) = CMAES(first_step=_FIRST_STEP).stages(space, narrowing=narrowing)
         return (
             *exploring,
@@ -51,7 +60,7 @@ class Auto(Algorithm):
 
 
 class _Turns(NamedTuple):
-    strategy: Strategy
+    strategy: Any  # the memory of the phase that waits
     descent: Descent
     began: jax.Array  # when the descent did
 
@@ -92,6 +101,9 @@ class _Descend(Algorithm):
 
     def take_over(self, key: jax.Array, state: State) -> State:
         """Start at the best point, or at CMA-ES's mean if the last descent ended there."""
+        if not isinstance(state.memory, _Turns):
+            start = descent_from(state.best.position)
+            return state._replace(memory=_Turns(state.memory, start, state.evaluations))
         strategy, last, _ = state.memory
         mean = state.lower + (state.upper - state.lower) * fold(strategy.gaussian.mean)
         is_new = state.best.fitness + 1e-6 * jnp.abs(state.best.fitness) < last.fitness
@@ -104,4 +116,9 @@ class _Descend(Algorithm):
 
     def hands_over(self, state: State) -> jax.Array:
         spent = state.evaluations - state.memory.began
-        return state.memory.descent.is_over | (spent >= _LONGEST_DESCENT * len(state.lower))
+        return state.memory.descent.is_over | (spent >= LONGEST_DESCENT * len(state.lower))
+
+
+class _Resume(LastEpisodes):
+    def take_over(self, key: jax.Array, state: State) -> State:
+        return super().take_over(key, state._replace(memory=state.memory.strategy))

@@ -12,11 +12,12 @@ from jaxmh.algorithms.rdex import jittered
 from jaxmh.engine import Evaluate, Population, State
 from jaxmh.engine.arrays import pick, running_count
 
-MOST_FOR_MATRICES = 300  # variables; beyond, this phase is all that there is
+MOST_FOR_CMA, MOST_FOR_DESCENT = 300, 2000  # variables; beyond, this phase is all that there is
+LONGEST_DESCENT = 300  # evaluations per variable
 _MOST_FOR_GROUPING = 200  # the probes grow with their square
 
 _LEAST_BUDGET, _RESERVE = 700, 400  # per variable: to run at all, and kept for the next phase
-_MOST_SHARE = 0.95  # of the budget
+_MOST_SHARE, _DESCENT_SHARE = 0.95, 0.5  # of the budget
 _PROBE_SHARE, _LEAST_JOINT_SHARE = 0.02, 0.6  # of this phase
 _LEAST_FIRST_SIZE, _LAST_SIZE = 24, 8
 _JITTER_RATE, _JITTER_SCALE = 0.4, 5e-4  # RDEx's, with the scale as a share of the range
@@ -46,13 +47,23 @@ class Episodes(LSRTDE):
     def default_size(self, dim: int) -> float:
         return max(20 * dim, 60)
 
+    def allowance(self, budget: jax.Array, dim: int) -> jax.Array:
+        """How many evaluations this phase gets."""
+        if dim > MOST_FOR_DESCENT:
+            return jnp.float64(budget)
+        if dim > MOST_FOR_CMA:
+            kept = jnp.minimum(_DESCENT_SHARE * budget, LONGEST_DESCENT * dim)
+            return budget - jnp.where(kept > 2 * dim, kept, 0)
+        allowance = jnp.minimum(_MOST_SHARE * budget, budget - _RESERVE * dim)
+        return jnp.where(budget >= _LEAST_BUDGET * dim, allowance, 0)
+
     def first_rows(self, budget: jax.Array, dim: int) -> jax.Array:
-        size = _size_for(_allowance(budget, dim), dim, self.first_size(dim))
+        size = _size_for(self.allowance(budget, dim), dim, self.first_size(dim))
         return jnp.minimum(size, budget // 10 + 4)
 
     def init(self, key: jax.Array, state: State, evaluate: Evaluate) -> State:
         dim, state = len(state.lower), super().init(key, state, evaluate)
-        allowance, groups = _allowance(state.budget, dim), jnp.zeros(dim, jnp.int32)
+        allowance, groups = self.allowance(state.budget, dim), jnp.zeros(dim, jnp.int32)
         if 1 < dim <= _MOST_FOR_GROUPING:
             affordable = probes(dim) <= _PROBE_SHARE * allowance
             state, groups = find_groups(key, state, evaluate, affordable)
@@ -78,14 +89,14 @@ class Episodes(LSRTDE):
         return settled | (state.evaluations >= state.memory.extra.end)
 
     def has_work(self, budget: int, dim: int) -> bool:
-        return dim > MOST_FOR_MATRICES or budget >= _LEAST_BUDGET * dim
+        return dim > MOST_FOR_CMA or budget >= _LEAST_BUDGET * dim
 
     def hands_over(self, state: State) -> jax.Array | bool:
         if self._next_rows:
             return self._episode_is_over(state) | super().hands_over(state)
-        if len(state.lower) > MOST_FOR_MATRICES:
+        if len(state.lower) > MOST_FOR_DESCENT:
             return False
-        spent = state.evaluations >= _allowance(state.budget, len(state.lower))
+        spent = state.evaluations >= self.allowance(state.budget, len(state.lower))
         return spent | (self._episode_is_over(state) & ~state.memory.extra.groups.any())
 
     def step(self, key: jax.Array, state: State, evaluate: Evaluate) -> State:
@@ -102,7 +113,7 @@ class Episodes(LSRTDE):
         later = (old.groups == jnp.arange(dim)) & (old.groups > old.group)
         episode = old._replace(group=later.argmax().astype(jnp.int32))  # 0 after the last
         count, begin = episode.free.sum(), state.evaluations.astype(jnp.float64)
-        end = jnp.minimum(begin + old.length[episode.group], _allowance(state.budget, dim))
+        end = jnp.minimum(begin + old.length[episode.group], self.allowance(state.budget, dim))
         size = _size_for(jnp.maximum(end - begin, 0), count, self.widths(dim)[-1])
         episode = episode._replace(begin=begin, end=end, first_size=size)
 
@@ -129,12 +140,19 @@ class Episodes(LSRTDE):
         return super().cross(key_cross, state, parent, mutation)
 
 
-def _allowance(budget: jax.Array, dim: int) -> jax.Array:
-    """How many evaluations this phase gets."""
-    if dim > MOST_FOR_MATRICES:
+class LastEpisodes(Episodes):
+    """They carry on with the last episode, and spend whatever is left of the budget."""
+
+    def allowance(self, budget: jax.Array, dim: int) -> jax.Array:
         return jnp.float64(budget)
-    allowance = jnp.minimum(_MOST_SHARE * budget, budget - _RESERVE * dim)
-    return jnp.where(budget >= _LEAST_BUDGET * dim, allowance, 0)
+
+    def take_over(self, key: jax.Array, state: State) -> State:
+        episode, budget = state.memory.extra, jnp.float64(state.budget)
+        episode = episode._replace(end=budget, length=jnp.full_like(episode.length, budget))
+        return state._replace(memory=state.memory._replace(extra=episode))
+
+    def hands_over(self, state: State) -> bool:
+        return False
 
 
 def _size_for(evaluations: jax.Array, dim: jax.Array | int, most: int) -> jax.Array:

@@ -66,3 +66,11 @@ def test_each_group_is_searched_with_the_rest_held_at_the_best():
     assert search(pairs, 6000).fun == pytest.approx(0.6 * 2**0.5, rel=1e-4)
     varied = {tuple(np.flatnonzero(np.ptp(x, axis=0))) for x in batches if len(x) >= 20}
     assert varied == {(0, 1, 2, 3, 4, 5), (0, 3), (1, 4), (2, 5)}
+
+
+def test_hundreds_of_smooth_variables_are_solved_and_the_rest_of_the_budget_is_spent():
+    weights = np.linspace(1, 3, 301)
+    result = jaxmh.minimize(
+        lambda x: (x - 1) ** 2 @ weights, [(-4, 6)] * 301, budget=30_000, vectorized=True
+    )
+    assert (result.fun < 1e-8, result.nfev) == (True, 30_000)
