@@ -36,22 +36,32 @@ def minionpy(algorithm: str, number: int, budget: int) -> Job:
     )
 
 
-def pygmo(algorithm: str, budget: int) -> Job:
-    """One run on CEC2014's F9, the rotated Rastrigin function that pygmo has in C++."""
+def pygmo(algorithm: str, budget: int, function: Any = None, size: int = POPULATION) -> Job:
+    """One run, by default on CEC2014's F9, the rotated Rastrigin function that pygmo has in C++."""
     import pygmo as peer
 
-    steps = budget // POPULATION - 1
+    steps = budget // size - 1
     if algorithm == "de":
         method = peer.de(steps, _SCALE, _CROSSOVER_RATE, variant=7, ftol=0, xtol=0, seed=1)
     else:  # with inertia, the global best and a speed limit of 6
         method = peer.pso(steps, 0.55, 2, 2, max_vel=0.03, variant=1, neighb_type=1, seed=1)
-    problem = peer.problem(peer.cec2014(9, DIM))
+    problem = peer.problem(function or peer.cec2014(9, DIM))
 
     def job() -> int:
-        population = peer.population(problem, POPULATION, seed=1)
+        population = peer.population(problem, size, seed=1)
         return peer.algorithm(method).evolve(population).problem.get_fevals()
 
     return job
+
+
+def cma(fun: Callable[[Any], float], bounds: Any, budget: int) -> Job:
+    """One run of the `cma` package on a Python function."""
+    import cma as peer
+
+    lower, upper = np.transpose(bounds)
+    options = {"bounds": [lower, upper], "maxfevals": budget, "seed": 1, "verbose": -9}
+    step = 0.3 * (upper - lower).max()
+    return lambda: peer.fmin2(fun, (lower + upper) / 2, step, options)[1].countevals
 
 
 def evosax(budget: int, runs: int) -> Job:

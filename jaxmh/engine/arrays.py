@@ -32,9 +32,12 @@ def once(tree: Tree) -> Tree:
 
 def only_if(condition: jax.Array, change: Callable[[Tree], Tree], tree: Tree) -> Tree:
     """Return ``change(tree)`` or `tree`. Unlike a vmapped cond, it is free if no run asks."""
-    return jax.lax.while_loop(
-        lambda carry: carry[0], lambda carry: (~carry[0], change(carry[1])), (condition, tree)
-    )[1]
+
+    def turn(carry: tuple[Any, Tree]) -> tuple[Any, Tree]:
+        # Only for a plain False does XLA see a single turn, and leave the work inside the loop.
+        return False, change(carry[1])
+
+    return jax.lax.while_loop(lambda carry: carry[0], turn, (condition, tree))[1]
 
 
 def over_runs(function: Callable[..., Any]) -> Callable[..., Any]:
