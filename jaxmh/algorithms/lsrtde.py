@@ -8,9 +8,9 @@ import jax.numpy as jnp
 
 from jaxmh.algorithms import draws
 from jaxmh.algorithms.operators import binomial_mask, choose, fittest, inverse, members, order
-from jaxmh.algorithms.shrinking import FINAL_SIZE, Shrinking, gains, lehmer_mean, nth_set, remember
+from jaxmh.algorithms.shrinking import FINAL_SIZE, Shrinking, gains, lehmer_mean, remember
 from jaxmh.engine import Evaluate, Population, State, bounded, static
-from jaxmh.engine.arrays import once, rows, running_count
+from jaxmh.engine.arrays import nth_set, once, rows, running_count
 from jaxmh.engine.fastmath import exp, log2
 
 

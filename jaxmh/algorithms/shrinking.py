@@ -8,7 +8,6 @@ import jax
 import jax.numpy as jnp
 
 from jaxmh.engine import Algorithm, Space, State, static
-from jaxmh.engine.arrays import running_count
 from jaxmh.engine.fastmath import sin_pi
 
 FINAL_SIZE = 4
@@ -100,10 +99,3 @@ def positive_cauchy(uniform: jax.Array, means: jax.Array, slot: jax.Array) -> ja
 
 def remember(means: jax.Array, slot: jax.Array, value: jax.Array, when: jax.Array) -> jax.Array:
     return jnp.where(when & (jnp.arange(len(means)) == slot), value, means)
-
-
-def nth_set(mask: jax.Array) -> jax.Array:
-    """Return the indices of the set entries in order, followed by zeros."""
-    place = jnp.where(mask, running_count(mask) - 1, len(mask))
-    index = jnp.arange(len(mask), dtype=jnp.int32)
-    return jnp.zeros_like(index).at[place].set(index, mode="drop")

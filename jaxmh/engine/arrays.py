@@ -62,3 +62,10 @@ def running_count(mask: jax.Array) -> jax.Array:
     if len(lines) > 1:
         count += np.tri(len(lines), k=-1, dtype=np.float32) @ count[:, -1:]
     return count.ravel()[: len(mask)].astype(jnp.int32)
+
+
+def nth_set(mask: jax.Array) -> jax.Array:
+    """Return the indices of the set entries in order, followed by zeros."""
+    place = jnp.where(mask, running_count(mask) - 1, len(mask))
+    index = jnp.arange(len(mask), dtype=jnp.int32)
+    return jnp.zeros_like(index).at[place].set(index, mode="drop")

@@ -178,8 +178,9 @@ class Neighbours(Kernel):
 
         def settle_row(row: jax.Array, labels: jax.Array) -> jax.Array:
             gaps = column_gaps(train, part.test[row], self.power)
-            flags, subsets = lax.top_k(doubts[row], len(flat_masks))  # the doubtful ones first
-            places = jnp.where(flags > 0, subsets, len(flat_masks))  # the others are dropped
+            subsets = arrays.nth_set(doubts[row] > 0)
+            is_doubt = jnp.arange(len(subsets)) < counts[row]
+            places = jnp.where(is_doubt, subsets, len(subsets))  # the others are dropped
 
             def settle_block(block: jax.Array, labels: jax.Array) -> jax.Array:
                 chosen = arrays.rows(flat_masks, subsets.reshape(-1, width)[block])
