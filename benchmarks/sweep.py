@@ -117,7 +117,7 @@ def commands(folder: Path) -> Iterator[str]:
         pd.DataFrame(X).add_prefix("x").assign(label=y).to_csv(folder / f"{shape}.csv", index=False)
         yield f"select {shape}.csv"
     for dim, runs in (2, 1000), (100, 30), (1000, 1):
-        yield f"compare -a de,pso -p rastrigin --dim {dim} --runs {runs} --budget 20000"
+        yield f"compare -a de,pso -p shifted:rastrigin --dim {dim} --runs {runs} --budget 20000"
 
 
 def command_table() -> pd.DataFrame:

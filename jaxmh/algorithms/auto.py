@@ -30,7 +30,7 @@ class Auto(Algorithm):
     Source: our own design, which looks only at the dimension, the budget and the values that it
     gets. Below 700 evaluations per variable it leaves out L-SRTDE. Above 300 variables it leaves
     out CMA-ES instead, and above 2,000 BFGS too. On subsets it is CHC, or UniBFS above 100
-    features. With constraints, `minimize` ends it with SLSQP.
+    features. With inequality constraints, `minimize` ends it with SLSQP.
 
     Evaluations per step: those of the phase that it is in.
 

@@ -116,8 +116,8 @@ def _take_over(stage: Packed, states: Packed) -> Packed:
     return over_runs(one_run)(states)
 
 
-_START, _TAKE_OVER = Compiled(_start, "least"), Compiled(_take_over, "least")
-_ADVANCE = Compiled(_advance, "hasty")
+_START, _ADVANCE = Compiled(_start, "hasty"), Compiled(_advance, "hasty")
+_TAKE_OVER = Compiled(_take_over, "least")  # it evaluates nothing, so rounding does no harm
 
 
 class _Turn(NamedTuple):

@@ -51,9 +51,8 @@ class AskTell:
             chosen, problem, BUDGET_PER_VARIABLE * space.dim if budget is None else budget
         )
         sign = -1 if maximize else 1
-        self._ranking = ConstrainedObjective(
-            Probe(None, (), parse(np.asarray, 0)), None, sign, map, None
-        )
+        told = Probe(None, (), parse(np.asarray, 0))  # never called: the user does the measuring
+        self._ranking = ConstrainedObjective(told, None, sign, map, None)
         self._goal = Goal(checkpoints(rules.budget, space.dim), sign, None, self._ranking)
         self._span = space.upper - space.lower
         self._dialogue = Dialogue(rules, block_seeds(seed, 0, 0, 1))

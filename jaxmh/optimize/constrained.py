@@ -11,19 +11,14 @@ from jaxmh.optimize.objectives import Probe, PythonObjective
 
 class ConstrainedObjective(PythonObjective):
     def measure(self, points: np.ndarray) -> Iterator[tuple[float | None, np.ndarray]]:
-        """Yield each point's value and margins, without moving it onto the equalities."""
+        """Yield each point's value and margins."""
         outcomes = self.map_points(functools.partial(_measure, self.probe), points)
         if self.batch is not None:
             outcomes = self._with_batch_values(points, list(outcomes))
         return ((value, np.ravel(margins)) for value, margins in outcomes)
 
-    def stop_projecting(self, solutions: np.ndarray) -> list[np.ndarray]:
-        """Return the points that the objective got for `solutions`, and move no later ones."""
-        evaluated, self.projection = [*map(self.as_evaluated, solutions)], None
-        return evaluated
-
     def rank(self, x: np.ndarray, value: float | None, margins: np.ndarray) -> float:
-        """Return the fitness of a point that was evaluated as it stands."""
+        """Return the fitness of a point, and remember the least violating one."""
         return self._rank(x, value, violation(margins))
 
 

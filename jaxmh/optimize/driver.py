@@ -71,7 +71,6 @@ class Driver:
         """Improve each finished run of a constrained search. Return whether `stop` said yes."""
         objective, runs, stopped = self._problem.objective, self.runs(), False
         assert isinstance(objective, ConstrainedObjective)
-        runs.x[:] = objective.stop_projecting(runs.x)
         self._begun = {0: runs}
 
         def goes_on(evaluations: int) -> bool:

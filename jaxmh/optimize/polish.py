@@ -71,8 +71,13 @@ def _value_and_gradient(objective: Any, x: jax.Array) -> tuple[jax.Array, jax.Ar
     def slope(index: jax.Array) -> jax.Array:
         return jax.jvp(measure, [x], [jax.nn.one_hot(index, len(x), dtype=x.dtype)])[1]
 
+    def forward() -> jax.Array:
+        return jax.lax.map(slope, jnp.arange(len(x)))
+
+    # Reverse mode is far cheaper, but cannot pass a while loop, and takes NaN from unused branches.
     try:
-        value, gradient = jax.value_and_grad(measure)(x)
-    except (ValueError, NotImplementedError):  # Reverse mode cannot pass a while loop.
-        value, gradient = measure(x), jax.lax.map(slope, jnp.arange(len(x)))
+        value, reverse = jax.value_and_grad(measure)(x)
+    except (ValueError, NotImplementedError):
+        value, reverse = measure(x), jnp.full_like(x, jnp.nan)
+    gradient = jax.lax.cond(jnp.isfinite(reverse).all(), lambda: reverse, forward)
     return value, jnp.where(jnp.isfinite(gradient), gradient, 0)

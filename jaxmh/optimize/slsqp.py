@@ -30,7 +30,7 @@ class Descent:
     """
 
     def __init__(
-        self, measure: Measure, start: np.ndarray, space: Space, spacing: float, relaxed: bool
+        self, measure: Measure, start: np.ndarray, space: Space, spacing: float, *, relaxed: bool
     ) -> None:
         margin = 0.5 * integers(space)
         lower, upper = space.lower + margin, space.upper - margin

@@ -138,7 +138,8 @@ def minimize(
         problem = Problem.of(objective, space, name, None if maximize else optimum)
 
         allowance = polish_allowance(budget, space.dim) if polish else 0
-        if limits and type(chosen) is algorithms.Auto:
+        # SLSQP would trade on an equality's tolerance, which the projection does not.
+        if limits and type(chosen) is algorithms.Auto and objective.projection is None:
             allowance = sqp_allowance(budget, space)
         marks = checkpoints(budget - allowance, space.dim)
         marks[-1] = budget

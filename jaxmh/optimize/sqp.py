@@ -86,10 +86,9 @@ class Sqp:
         """Descend from `start`, and say whether that found a clearly better point."""
         before = self._runs.fun[self._run]
         if relax and integers(self._space).any():
-            start = Descent(self._measure, start, self._space, spacing, True).run(
-                2 * self._left // 3
-            )
-        Descent(self._measure, start, self._space, spacing, False).run(self._left)
+            relaxed = Descent(self._measure, start, self._space, spacing, relaxed=True)
+            start = relaxed.run(2 * self._left // 3)
+        Descent(self._measure, start, self._space, spacing, relaxed=False).run(self._left)
         return bool(self._runs.fun[self._run] < before * (1 - np.sign(before) * _LEAST_GAIN))
 
     def _measure(self, points: np.ndarray) -> list[np.ndarray]:

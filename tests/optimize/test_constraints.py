@@ -156,13 +156,19 @@ def test_a_few_hundred_simulations_come_close_and_each_counts_once(design):
     assert result.fun == pytest.approx(best_known, rel=0.02)
 
 
-def test_the_last_phase_keeps_equalities_and_each_runs_answer_was_evaluated():
-    seen, circle = set(), NonlinearConstraint(lambda x: x @ x, 2, 2)
+def test_the_last_phase_follows_a_band_in_each_run():
+    seen, band = set(), lambda x: 1e-3 - abs(x @ x - 2)
     result = jaxmh.maximize(
-        lambda x: seen.add(tuple(x)) or sum(x), BOX, constraints=circle, budget=100, runs=2
+        lambda x: seen.add(tuple(x)) or sum(x), BOX, constraints=band, budget=200, runs=2
     )
-    assert all(tuple(x) in seen for x in result.runs.x)
-    assert result.runs.fun == pytest.approx([2, 2], abs=1e-4)
+    assert all(tuple(x) in seen and band(x) >= 0 for x in result.runs.x)
+    assert result.runs.fun == pytest.approx([2, 2], abs=1e-3)
+
+
+def test_the_default_does_not_trade_on_an_equalitys_tolerance():
+    circle = NonlinearConstraint(lambda x: x @ x, 2, 2)
+    x = jaxmh.minimize(sum, BOX, constraints=circle, budget=200).x
+    assert x @ x == pytest.approx(2, abs=1e-9)
 
 
 @pytest.mark.parametrize("how", ["callback", "error", "target"])
@@ -193,6 +199,16 @@ def test_a_failed_simulation_may_return_one_nan():
     assert jaxmh.minimize(simulate, BOX, constraints="returned", budget=200).fun < 1.001
     both = NonlinearConstraint(lambda x: np.nan if x[1] > 0.5 else x, [1, -9], [9, 9])
     assert de(constraints=both, budget=300).success
+
+
+def test_returned_constraints_work_in_worker_processes():
+    def simulate(x):
+        return x @ x, x[0] - 1
+
+    alone, shared = (
+        jaxmh.minimize(simulate, BOX, constraints="returned", budget=60, workers=n) for n in (1, 2)
+    )
+    assert (alone.x == shared.x).all()
 
 
 def test_returned_constraints_need_a_pair():

@@ -142,6 +142,11 @@ def test_polish_works_on_the_built_in_problems(number):
     assert result.fun < result.history[0, -2]
 
 
+def test_polish_is_not_misled_by_a_branch_that_is_not_taken():
+    fun = jax.jit(lambda x: jnp.where(x < 9, (x - 1) ** 2, jnp.sqrt(x - 9)).sum())
+    assert de(fun, budget=300, polish=True).fun < 1e-20
+
+
 def test_fixed_args_of_a_jitted_function_share_a_program_only_if_equal():
     def kind(*args):
         return jax.tree.structure(device_problem(fun, [(0, 1)], args, False).objective)
