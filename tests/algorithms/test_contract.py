@@ -7,7 +7,7 @@ import pytest
 
 from jaxmh import algorithms
 from jaxmh.algorithms import DE, PSO, Crisscross
-from jaxmh.engine import compiler
+from jaxmh.engine import Space, compiler
 from jaxmh.testing import check_algorithm
 
 NO_BETTER_THAN_CHANCE = {
@@ -26,8 +26,15 @@ def check():
     programs = collections.OrderedDict()
     efforts = dict.fromkeys(compiler._EFFORTS, compiler._EFFORTS["least"])
 
+    def without_last_bits(space, key, position, incumbent):
+        # Unoptimised code may round a batch in two ways, if it is too small for a barrier.
+        return jax.lax.reduce_precision(position, 11, 32)
+
     def check(algorithm, **settings):
-        with mock.patch.multiple(compiler, _programs=programs, _EFFORTS=efforts):
+        with (
+            mock.patch.multiple(compiler, _programs=programs, _EFFORTS=efforts),
+            mock.patch.object(Space, "decode", without_last_bits),
+        ):
             check_algorithm(algorithm, **settings)
 
     return check
@@ -38,8 +45,9 @@ def test_every_registered_algorithm(check, name):
     check(name, converges=name not in NO_BETTER_THAN_CHANCE)
 
 
-def test_the_contract_holds_with_the_real_compiler_options():
-    check_algorithm("acs")
+@pytest.mark.parametrize("algorithm", ["acs", Crisscross(base=PSO(population_size=7))])
+def test_the_real_programs_answer_with_the_very_bits_that_were_evaluated(algorithm):
+    check_algorithm(algorithm)  # these are among those that round in two ways when unoptimised
 
 
 def test_bssa_searches_with_a_steep_sigmoid(check):

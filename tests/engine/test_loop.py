@@ -73,7 +73,18 @@ assert {name: jax.config.values[name] for name in before} == before
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
-@pytest.mark.parametrize("name", ["ba", "cma-es"])
-def test_inner_loops_compile_when_they_are_tiny(name):
-    problem = jaxmh.Problem(lambda x: (x[0] - 1) ** 2, [(-5, 5)])
-    assert jaxmh.minimize(problem, algorithm=name, budget=600).fun < 1e-3
+class _Tiniest(jaxmh.Algorithm):
+    """Its inner loop does nothing but evaluate, in both of the programs that may hold one."""
+
+    population_size = 1
+
+    def step(self, key, state, evaluate):
+        return jax.lax.fori_loop(0, 3, lambda _, s: evaluate(s, -s.best.position[None])[0], state)
+
+    init = step
+
+
+@pytest.mark.parametrize("algorithm", [_Tiniest(), "cma-es"])
+@pytest.mark.parametrize("wrap", [jax.jit, lambda fun: fun])
+def test_inner_loops_compile_when_they_are_tiny(algorithm, wrap):
+    assert jaxmh.minimize(wrap(lambda x: 1.0), [(-5, 5)], algorithm=algorithm, budget=30).nfev == 30
