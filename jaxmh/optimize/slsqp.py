@@ -12,6 +12,7 @@ from jaxmh.optimize.variables import continuous, integers
 REPAIRS = 4  # evaluations kept for stepping back inside
 _INSIDE = 1e-9  # how far inside each edge to aim, as a share of the ranges
 _RELAXED_TOLERANCE = 1e-4
+_REACH, _MOST_NODES = 0.1, 1000  # in rounding: how far to trust the slopes, and how long to try
 _FAILED = 1e9
 
 # For each point, its value followed by its margins.
@@ -66,9 +67,26 @@ class Descent:
             _slsqp(
                 values, slopes, self._z, _INSIDE, _RELAXED_TOLERANCE if relaxed else _INSIDE / 10
             )
-        for _ in range(0 if relaxed else REPAIRS):
+        if relaxed:
+            return self._rounded(values(self._z), scale[:, None] * self._slopes)
+        for _ in range(REPAIRS):
             self._step_inside(values(self._z), scale[:, None] * self._slopes)
         return self._points(self._z[None])[0]
+
+    def _rounded(self, values: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+        """The nearest whole numbers often break a constraint. Ask the linear model for others."""
+        from scipy.optimize import milp
+
+        unit = np.where(self._whole, 1 / self._span, _REACH)
+        room = np.clip(np.array([-self._z, 1 - self._z]) / unit, -1, 1).round(9)
+        steps = milp(
+            slopes[0] * unit,
+            integrality=self._whole,
+            bounds=tuple(room),
+            constraints=(slopes[1:] * unit, -values[1:], np.inf),
+            options={"node_limit": _MOST_NODES},
+        ).x
+        return self._points(self._z[None] + (0 if steps is None else steps * unit))[0]
 
     def _step_inside(self, values: np.ndarray, slopes: np.ndarray) -> None:
         """SLSQP nears an edge from outside. Take the shortest step that should cross it."""

@@ -15,6 +15,7 @@ from jaxmh.optimize.slsqp import REPAIRS, Descent
 from jaxmh.optimize.variables import continuous, integers
 
 _MOST_VARIABLES, _MOST_SHARE, _GRADIENTS = 300, 0.6, 40
+_GRADIENTS_PER_TRY = 6
 _SPACINGS = 1e-7, 2e-3  # of the differences, by range; the second bears rounded or noisy outputs
 _LEAST_GAIN = 1e-7  # relative
 _LEAP = 0.2  # to a new start
@@ -84,11 +85,15 @@ class Sqp:
 
     def _gains(self, start: np.ndarray, spacing: float, *, relax: bool = False) -> bool:
         """Descend from `start`, and say whether that found a clearly better point."""
-        before = self._runs.fun[self._run]
-        if relax and integers(self._space).any():
-            relaxed = Descent(self._measure, start, self._space, spacing, relaxed=True)
-            start = relaxed.run(2 * self._left // 3)
-        Descent(self._measure, start, self._space, spacing, relaxed=False).run(self._left)
+        before, most = self._runs.fun[self._run], self._left
+        if integers(self._space).any():
+            most = _GRADIENTS_PER_TRY * (self._space.dim + 1)  # these whole numbers may be hopeless
+            if relax:
+                relaxed = Descent(self._measure, start, self._space, spacing, relaxed=True)
+                start = relaxed.run(min(2 * self._left // 3, 2 * most))
+        Descent(self._measure, start, self._space, spacing, relaxed=False).run(
+            min(most, self._left)
+        )
         return bool(self._runs.fun[self._run] < before * (1 - np.sign(before) * _LEAST_GAIN))
 
     def _measure(self, points: np.ndarray) -> list[np.ndarray]:
