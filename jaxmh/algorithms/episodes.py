@@ -12,7 +12,7 @@ from jaxmh.algorithms.rdex import jittered
 from jaxmh.engine import Evaluate, Population, State
 from jaxmh.engine.arrays import pick, running_count
 
-MOST_FOR_CMA, MOST_FOR_DESCENT = 300, 2000  # variables; beyond, this phase is all that there is
+MOST_FOR_CMA, MOST_FOR_DESCENT = 300, 2000  # variables, for the phases that follow
 LONGEST_DESCENT = 300  # evaluations per variable
 _MOST_FOR_GROUPING = 200  # the probes grow with their square
 
