@@ -29,8 +29,7 @@ from jaxmh.selection import SelectionWarning
 TABLES = {"usual": (1000, 40), "tall": (10_000, 40), "wide": (1000, 400)}
 WORK = 20_000_000  # coordinates in a timed search
 
-Job = Callable[[], int]  # returns how many evaluations it made
-Case = tuple[Job, Job | None]
+Case = tuple[peers.Job, peers.Job | None]
 
 
 def on_device(algorithm: str, dim: int, size: int, runs: int) -> Case:

@@ -1,7 +1,5 @@
 """Users' tables and named datasets, as DataFrames."""
 
-from jaxmh.datasets.identifiers import identifier_columns
-from jaxmh.datasets.named import dataset_names, load_dataset
-from jaxmh.datasets.tables import read_frame, read_table
+import lazy_loader
 
-__all__ = ["dataset_names", "identifier_columns", "load_dataset", "read_frame", "read_table"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

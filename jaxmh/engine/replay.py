@@ -142,8 +142,8 @@ class Dialogue:
         busy = [stage.algorithm.has_work(rules.budget, rules.space.dim) for stage in stages]
         replays[1:] = itertools.compress(replays[1:], busy[1:])
         self._seeds = seeds
-        self._blank = np.zeros((len(seeds), 1 + sum(sizes.start + sizes.step)))
-        self._answers = self._blank.copy()
+        self._ring_length = sum(sizes.start + sizes.step)
+        self._answers = np.zeros((len(seeds), 1 + self._ring_length))
         self._programs: dict[Any, Program] = {}  # spares each call the search for its own
         with jax.enable_x64(True):
             self._stages = jax.device_put(list(map(pack, replays)))
@@ -194,7 +194,7 @@ class Dialogue:
 
     def _fresh_ring(self) -> np.ndarray:
         """Once a long start is over, the ring goes back to the length that was prepared for."""
-        return np.hstack([self._answers[:, :1], self._blank[:, 1:]])
+        return np.pad(self._answers[:, :1], [(0, 0), (0, self._ring_length)])
 
     def _replay(self, stage: int, states: Packed | None) -> _Turn:
         answers = self._answers

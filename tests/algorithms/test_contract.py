@@ -45,7 +45,7 @@ def test_every_registered_algorithm(check, name):
     check(name, converges=name not in NO_BETTER_THAN_CHANCE)
 
 
-@pytest.mark.parametrize("algorithm", ["acs", Crisscross(base=PSO(population_size=7))])
+@pytest.mark.parametrize("algorithm", ["acs", "eo", Crisscross(base=PSO(population_size=7))])
 def test_the_real_programs_answer_with_the_very_bits_that_were_evaluated(algorithm):
     check_algorithm(algorithm)  # these are among those that round in two ways when unoptimised
 
