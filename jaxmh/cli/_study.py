@@ -77,6 +77,8 @@ def run_and_report(study: "Study", arguments: argparse.Namespace, prefix: str) -
 
     setting = sorted(study.algorithms), sorted(study.budgets.items()), study.runs, study.seed
     study.path = arguments.out or Path("results", f"{prefix}-{digest(repr(setting))[:8]}")
+    if arguments.metric:
+        _check_metric(arguments.metric, study)
     sizes = len(study.algorithms), len(study.problems), study.runs
     print("{} algorithms x {} problems x {} runs".format(*sizes), "in", study.path, file=sys.stderr)
     with plain_warnings():
@@ -92,6 +94,18 @@ def run_and_report(study: "Study", arguments: argparse.Namespace, prefix: str) -
         if more:
             print(f"runs.csv has {more:,} more runs; `jaxmh report {study.path}` covers them too.")
     return 0 if results.missing.empty else 1
+
+
+def _check_metric(metric: str, study: "Study") -> None:
+    from jaxmh.studies.importing import MEASURES
+    from jaxmh.studies.results import find
+
+    problems = study.problems.values()
+    # What a user's own problem measures is not known until it has run.
+    if all(str(getattr(p.measure, "__module__", "")).startswith("jaxmh.") for p in problems):
+        may_have_added = Path(study.path or "").expanduser().exists()
+        selects = any(problem.space.binary for problem in problems)
+        find(metric, ["error", "best", *(MEASURES if selects or may_have_added else ())], "metric")
 
 
 def report(results: "Results", arguments: argparse.Namespace, folder: str | None = None) -> None:

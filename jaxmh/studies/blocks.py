@@ -2,10 +2,13 @@
 
 import io
 import json
+import marshal
+import os
 import zipfile
 import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +17,8 @@ import numpy as np
 from jaxmh.studies.files import digest, slug, write_atomically
 
 FORMAT = 1
+MEASURE = "measure."  # prefix of the arrays that become further columns
+_FINALS = ("run", "best", "error", "evaluations")
 _RECORD = "record.json"
 
 Record = dict[str, Any]
@@ -39,7 +44,7 @@ class Key(NamedTuple):
         return f"{self.algorithm} on {self.problem} (D={self.dim})"
 
 
-def check_format(version: int, path: Path) -> None:
+def check_format(version: int, path: str | Path) -> None:
     """Refuse a file from a later version of jaxmh."""
     if version > FORMAT:
         raise ValueError(
@@ -47,19 +52,25 @@ def check_format(version: int, path: Path) -> None:
         )
 
 
-@dataclass(frozen=True, slots=True)
-class Block:
-    """A saved block. Its record is in memory; its arrays stay on disk until asked for."""
+def wanted_runs(record: Record, runs: int) -> int:
+    """How many of a cell's first `runs` runs are in a block. Any others only pad it."""
+    return max(0, min(record["width"], runs - record["block"] * record["width"]))
 
-    file: str  # a Path takes three times the memory
-    record: Record
+
+@dataclass(frozen=True)
+class Block:
+    """A saved block: its record and its runs' final values. The rest stays in its file."""
+
+    file: str
+    text: str = field(repr=False)  # of the record
+    packed: bytes = field(repr=False)  # the final values
 
     @classmethod
     def write(cls, folder: Path, record: Record, arrays: Mapping[str, np.ndarray]) -> "Block":
-        record = {"format": FORMAT, **record}
+        text = json.dumps({"format": FORMAT, **record}, indent=1, allow_nan=False)
         content = io.BytesIO()
         with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            archive.writestr(_RECORD, json.dumps(record, indent=1, allow_nan=False))
+            archive.writestr(_RECORD, text)
             for name, array in arrays.items():
                 with archive.open(f"{name}.npy", "w") as member:
                     np.save(member, array, allow_pickle=False)
@@ -68,22 +79,38 @@ class Block:
         key = Key.of(record)
         settings = [record[name] for name in ("algorithm", "problem", "budget", "seed", "width")]
         stem = f"{slug(key.algorithm)}_{slug(key.problem)}_d{key.dim}"
-        path = folder / f"{stem}_{digest(json.dumps(settings))}_{record['block']}.npz"
-        write_atomically(path, content.getvalue())
-        return cls(str(path), record)
+        name = f"{stem}_{digest(json.dumps(settings))}_{record['block']}.npz"
+        write_atomically(file := os.path.join(folder, name), content.getvalue())
+        finals = {name: np.asarray(arrays[name]) for name in arrays if _is_final(name)}
+        return cls(file, text, _pack(finals))
 
     @classmethod
-    def open(cls, path: Path) -> "Block":
-        """Read the record, having checked every byte of the file against its checksums."""
+    def open(cls, path: str | Path) -> "Block":
+        """Read a block, having checked every byte of the file against its checksums."""
+        with open(path, "rb") as file:
+            content = io.BytesIO(file.read())
         try:
-            with zipfile.ZipFile(io.BytesIO(path.read_bytes())) as archive:
-                if archive.testzip() is not None:
-                    raise zipfile.BadZipFile
-                record = json.loads(archive.read(_RECORD))
+            with zipfile.ZipFile(content) as archive:
+                members = {entry.filename: archive.read(entry) for entry in archive.infolist()}
+            text = members[_RECORD].decode()
+            version = json.loads(text)["format"]
         except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, ValueError):
             raise DamagedFileError(f"{path} is cut short or damaged") from None
-        check_format(record["format"], path)
-        return cls(str(path), record)
+        check_format(version, path)
+        finals = {
+            name: np.load(io.BytesIO(content), allow_pickle=False)
+            for member, content in members.items()
+            if _is_final(name := member.removesuffix(".npy"))
+        }
+        return cls(str(path), text, _pack(finals))
+
+    @cached_property
+    def record(self) -> Record:
+        return json.loads(self.text)
+
+    @property
+    def finals(self) -> Arrays:
+        return {name: np.frombuffer(*array) for name, array in marshal.loads(self.packed).items()}
 
     @property
     def path(self) -> Path:
@@ -92,6 +119,14 @@ class Block:
     @property
     def imported(self) -> bool:
         return "imported_from" in self.record
+
+
+def _is_final(name: str) -> bool:
+    return name in _FINALS or name.startswith(MEASURE)
+
+
+def _pack(arrays: Arrays) -> bytes:
+    return marshal.dumps({name: (a.tobytes(), a.dtype.str) for name, a in arrays.items()})
 
 
 @dataclass(slots=True)
@@ -106,17 +141,31 @@ class Cell:
     def first(self) -> Block:
         return self.blocks[min(self.blocks)]
 
-    def read(self, names: Iterable[str], prefix: str | None = None) -> Arrays:
-        """The named arrays, and any that start with `prefix`, with a row per wanted run."""
-        names, parts = set(names), []
+    @property
+    def imported(self) -> bool:
+        return bool(self.blocks) and self.first.imported
+
+    @property
+    def lacking(self) -> int:
+        return self.runs - sum(wanted_runs(b.record, self.runs) for b in self.blocks.values())
+
+    def finals(self) -> Arrays:
+        """The final values and measures, with a row per wanted run. No file is read."""
+        return self._wanted([block.finals for _, block in sorted(self.blocks.items())])
+
+    def read(self, names: Iterable[str]) -> Arrays:
+        """The run numbers and the named arrays, with a row per wanted run."""
+        names, parts = {"run", *names}, []
         for _, block in sorted(self.blocks.items()):
-            with np.load(block.path, allow_pickle=False) as file:
-                wanted = slice(None) if block.imported else file["run"] < self.runs
-                chosen = [n for n in file if n in names or (prefix and n.startswith(prefix))]
-                parts.append({name: file[name][wanted] for name in chosen})
-        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+            with np.load(block.file, allow_pickle=False) as file:
+                parts.append({name: file[name] for name in file if name in names})
+        return self._wanted(parts)
 
     def constant(self, name: str) -> np.ndarray:
         """An array that is the same for all runs."""
-        with np.load(self.first.path, allow_pickle=False) as file:
+        with np.load(self.first.file, allow_pickle=False) as file:
             return file[name]
+
+    def _wanted(self, parts: list[Arrays]) -> Arrays:
+        rows = np.concatenate([part["run"] for part in parts]) < self.runs
+        return {name: np.concatenate([part[name] for part in parts])[rows] for name in parts[0]}

@@ -10,6 +10,7 @@ import jax
 
 from jaxmh.studies.blocks import Block, Key, Record
 from jaxmh.studies.fingerprint import fingerprint
+from jaxmh.studies.scratch import Spool
 from jaxmh.studies.store import Store
 
 ON_CHANGE = ("error", "rerun", "keep")
@@ -51,10 +52,12 @@ def reconcile(
             )
 
     reasons: dict[str, None] = {}
-    outdated: dict[Key, None] = {}
-    for block in store.blocks():
-        for reason in differences(block):
-            reasons[reason] = outdated[Key.of(block.record)] = None
+    outdated, count = Spool(), 0
+    for key, cell in store.cells.items():
+        if found := [reason for block in cell.blocks.values() for reason in differences(block)]:
+            outdated.add(key, count := count + 1)
+            if len(reasons) <= _MOST_REASONS:
+                reasons |= dict.fromkeys(found)
     if not reasons:
         return
     listed = "; ".join(list(reasons)[:_MOST_REASONS]) + "; and more" * (
@@ -67,10 +70,8 @@ def reconcile(
             "(--on-change rerun) to set the old results aside and run those cells again. If code "
             "changed but results cannot have, as with a new Python, pass 'keep'."
         )
-    folder = store.set_aside(outdated)
-    warnings.warn(
-        f"The results of {len(outdated)} cells were moved to {folder}: {listed}.", stacklevel=3
-    )
+    folder = store.set_aside(map(Key._make, outdated))
+    warnings.warn(f"The results of {count} cells were moved to {folder}: {listed}.", stacklevel=3)
 
 
 def _was_only_rewritten(old: Record, algorithm: Record) -> bool:

@@ -6,8 +6,7 @@ import pickle
 import queue
 import threading
 import warnings
-from collections import deque
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from typing import Any
@@ -57,18 +56,19 @@ class Cluster:
             warnings.warn("The cluster has no workers yet; waiting for some.", stacklevel=1)
         return _result(self._client.submit(gpu_memory, pure=False))
 
-    def run(self, batches: Sequence[Batch]) -> Generator[Done, None, None]:
+    def run(self, batches: Iterable[Batch]) -> Generator[Done, None, None]:
         """Yield the jobs' results as they finish. Dask moves the work of a worker that dies."""
-        things = {id(thing): thing for batch in batches for job in batch for thing in job[:2]}
+        things: dict[int, object] = {}
         parcel = functools.lru_cache(maxsize=32)(lambda key: _pack(things[key]))
-        waiting, active = deque(batches), dict[Any, Batch]()
+        waiting, active = iter(batches), dict[Any, Batch]()
+        batch = next(waiting, None)
         finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
         try:
-            while waiting or active:
+            while batch or active:
                 # Few jobs are out at once, because each carries its problem's data.
                 room = 2 * max(1, _threads(self._client))
-                while waiting and len(active) < room:
-                    batch = waiting.popleft()
+                while batch and len(active) < room:
+                    things |= {id(thing): thing for job in batch for thing in job[:2]}
                     try:
                         packed = [(parcel(id(a)), parcel(id(p)), record) for a, p, record in batch]
                     except Exception as error:
@@ -77,6 +77,7 @@ class Cluster:
                         future = _submit(self._client, packed)
                         active[future] = batch
                         future.add_done_callback(finished.put)
+                    batch = next(waiting, None)
                 with suppress(queue.Empty):
                     future = finished.get(timeout=_SECONDS_BETWEEN_COUNTS if active else 0)
                     yield from _outcomes(future, active.pop(future))

@@ -13,15 +13,14 @@ import pandas as pd
 from jaxmh.datasets import read_frame
 from jaxmh.datasets.writing import unguard
 from jaxmh.engine import SOLVED_ERROR
-from jaxmh.studies.blocks import Arrays, Cell, Key, Record
+from jaxmh.studies.blocks import MEASURE, Arrays, Cell, Key, Record
 from jaxmh.studies.files import check_name, digest
 from jaxmh.studies.results import Results, publish
-from jaxmh.studies.runs_table import MEASURE
 from jaxmh.studies.store import Store
 
 _SYNONYMS = {"function": "problem", "dimension": "dim", "nfev": "evaluations"}
-_MEASURES = ("features", "search_score", "held_out_score")
-_NUMBERS = ("dim", "run", "best", "error", "evaluations", *_MEASURES)
+MEASURES = ("features", "search_score", "held_out_score")
+_NUMBERS = ("dim", "run", "best", "error", "evaluations", *MEASURES)
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
 _ROUNDING = 1e-3  # relative: tables often give four digits
 
@@ -68,7 +67,7 @@ def _tidy(table: pd.DataFrame) -> pd.DataFrame:
     for name in table:
         values = pd.to_numeric(table[name], errors="coerce") if name in _NUMBERS else table[name]
         # A study's own runs.csv has blanks where a problem lacks an optimum or a measure.
-        may_be_blank = name in ("best", "error", "evaluations", *_MEASURES)
+        may_be_blank = name in ("best", "error", "evaluations", *MEASURES)
         bad = values.isna() & (table[name].notna() | (not may_be_blank))
         if name in ("dim", "run"):
             bad |= values % 1 != 0
@@ -185,8 +184,8 @@ def _arrays(rows: pd.DataFrame, beside: Record, cell: str) -> Arrays:
                 f"the values of {cell} do not fit its optimum, {optimum:g}. Are errors given "
                 "as best, or are the functions numbered in another way?"
             )
-    kept = rows.filter(["best", "error", "evaluations", *_MEASURES])
-    arrays = {MEASURE * (name in _MEASURES) + name: kept[name].to_numpy(float) for name in kept}
+    kept = rows.filter(["best", "error", "evaluations", *MEASURES])
+    arrays = {MEASURE * (name in MEASURES) + name: kept[name].to_numpy(float) for name in kept}
     return {"run": np.arange(len(rows)), **arrays}
 
 
@@ -194,7 +193,7 @@ def _check_comparable(found: dict[Key, tuple[Record, Arrays]], store: Store) -> 
     """Without an optimum, errors and best values cannot be turned into each other."""
     unknown = {k[1:] for k, (record, _) in found.items() if record["problem"]["optimum"] is None}
     stored = {
-        key: cell.read(["error"])
+        key: cell.finals()
         for key, cell in store.cells.items()
         if key[1:] in unknown and cell.blocks
     }

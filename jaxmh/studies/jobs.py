@@ -4,7 +4,7 @@ import functools
 import platform
 import time
 import traceback
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -18,9 +18,9 @@ from jaxmh.engine.gpu import gpu_memory
 from jaxmh.engine.parallel import current_device, stop_if_cancelled
 from jaxmh.engine.rules import Rules
 from jaxmh.engine.stack import run_stack
-from jaxmh.studies.blocks import Arrays, Record
+from jaxmh.studies.blocks import MEASURE, Arrays, Record
 from jaxmh.studies.fingerprint import is_users_file
-from jaxmh.studies.runs_table import COLUMNS, MEASURE
+from jaxmh.studies.runs_table import COLUMNS
 
 _PLACE = ("seed", "stream", "block", "width")  # what fixes the random numbers of a block
 
@@ -50,9 +50,9 @@ class ThisMachine:
 
     gpu_memory = staticmethod(gpu_memory)
 
-    def run(self, batches: Sequence[Batch]) -> Generator[Done, None, None]:
-        """Yield the jobs' results as they finish."""
-        for outcomes in in_parallel(execute, [b for b in batches if not on_host(b[0].problem)]):
+    def run(self, batches: Iterable[Batch]) -> Generator[Done, None, None]:
+        """Yield the jobs' results as they finish. `batches` is gone through twice."""
+        for outcomes in in_parallel(execute, (b for b in batches if not on_host(b[0].problem))):
             yield from outcomes
         # A user's Python function need not be safe to call from several threads.
         for batch in batches:

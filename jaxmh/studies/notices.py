@@ -2,9 +2,10 @@
 
 import sys
 import warnings
+from collections.abc import Mapping
 
-from jaxmh.studies.blocks import Key
-from jaxmh.studies.results import Results
+from jaxmh.engine import Problem
+from jaxmh.studies.blocks import Cell, Key
 
 with warnings.catch_warnings():  # A notebook without widgets gets a text bar, which will do.
     warnings.filterwarnings("ignore", "IProgress not found")
@@ -33,13 +34,37 @@ class Progress(tqdm):
             self.write(f"{key} failed: {failure.splitlines()[0]}", file=sys.stderr)
 
 
-def announce_failures(results: Results) -> None:
-    first = results.missing.iloc[0]
-    cell, count = Key(*first[list(Key._fields)]), len(results.missing)
-    if results.runs.empty:
-        raise ValueError(f"Every cell failed. {cell}: {first['reason']}")
-    warnings.warn(
-        f"{count} cell{'s' * (count > 1)} failed, and the rest are done. {cell}: "
-        f"{first['reason'].splitlines()[0]} (Tracebacks are in results.missing and study.json.)",
-        stacklevel=3,
-    )
+def announce_incomparable(
+    cells: Mapping[Key, Cell], problems: Mapping[tuple[str, int], Problem]
+) -> None:
+    """Errors added from a file cannot be turned into values if no optimum is known."""
+    unknown = {pair for pair, problem in problems.items() if problem.optimum is None}
+    for key, cell in cells.items() if unknown else ():
+        is_added = key[1:] in unknown and cell.imported
+        if (
+            is_added
+            and cell.first.record["problem"]["optimum"] is None
+            and "best" not in cell.finals()
+        ):
+            warnings.warn(
+                f"{key} was added as errors, but no optimum is known. Such results are left out "
+                "of the tables: give the problem its optimum, or add them as best.",
+                stacklevel=3,
+            )
+            return
+
+
+def announce_failures(cells: Mapping[Key, Cell]) -> None:
+    count, first, any_runs = 0, "", False
+    for key, cell in cells.items():
+        any_runs |= cell.lacking < cell.runs
+        if cell.lacking:
+            count, first = count + 1, first or f"{key}: {cell.failure or 'not run yet'}"
+    if not any_runs:
+        raise ValueError(f"Every cell failed. {first}")
+    if count:
+        warnings.warn(
+            f"{count} cell{'s' * (count > 1)} failed, and the rest are done. "
+            f"{first.splitlines()[0]} (Tracebacks are in results.missing and study.json.)",
+            stacklevel=3,
+        )

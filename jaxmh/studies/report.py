@@ -11,8 +11,8 @@ from jaxmh.datasets.writing import workbook
 from jaxmh.studies import markup
 from jaxmh.studies.analysis import Analysis
 from jaxmh.studies.files import slug, to_csv, write_atomically
+from jaxmh.studies.manifest import provenance
 from jaxmh.studies.results import Results, find
-from jaxmh.studies.store import provenance
 from jaxmh.studies.submission import submission_files
 from jaxmh.studies.tables import tables
 
@@ -111,12 +111,12 @@ def _record(results: Results) -> dict[str, list[str]]:
 
     ran = (algorithm for algorithm in found["algorithm"] if "settings" in algorithm)
     return {
-        "Seed": found["seed"],
-        "Evaluations per run": found["budget"],
+        "Seed": list(found["seed"]),
+        "Evaluations per run": list(found["budget"]),
         "Problems": [", ".join(f"{name} (D={dim})" for name, dim in results.problems.values())],
         "Algorithms": [f"{a['name']}: {a['class']}({listed(a['settings'])})" for a in ran],
         "Run on": [listed(environment) for environment in found["environment"]],
-        "Added from files": found["imported_from"],
+        "Added from files": list(found["imported_from"]),
     }
 
 

@@ -12,8 +12,8 @@ import pandas as pd
 
 from jaxmh.studies import statistics
 from jaxmh.studies.blocks import Cell, Key
-from jaxmh.studies.files import csv_pieces, write_atomically
-from jaxmh.studies.runs_table import COLUMNS, runs_table
+from jaxmh.studies.files import write_atomically
+from jaxmh.studies.runs_table import COLUMNS, runs_csv, runs_table
 from jaxmh.studies.store import Store
 
 if TYPE_CHECKING:
@@ -46,11 +46,14 @@ class Results:
 
     def __init__(self, store: Store, cells: Mapping[Key, Cell]) -> None:
         self._store = store
-        self._cells = dict(cells)
-        self.runs = runs_table(self._cells)
-        self.algorithms: list[str] = list(self.runs["algorithm"].unique())
-        done = {key[1:] for key, cell in cells.items() if cell.blocks}
-        problems = [problem for problem in dict.fromkeys(k[1:] for k in cells) if problem in done]
+        self._index = cells  # `runs` and `_cells` are read from it when they are first needed
+        ran: dict[str, bool] = defaultdict(bool)
+        saved: dict[tuple[str, int], bool] = defaultdict(bool)
+        for key, cell in cells.items():
+            ran[key.algorithm] = ran[key.algorithm] or cell.lacking < cell.runs
+            saved[key[1:]] |= bool(cell.blocks)
+        self.algorithms: list[str] = [name for name in ran if ran[name]]
+        problems = [problem for problem in saved if saved[problem]]
         count = Counter(name for name, _ in problems)
         self.problems: dict[str, tuple[str, int]] = {
             name if count[name] == 1 else f"{name} (D={dim})": (name, dim) for name, dim in problems
@@ -63,6 +66,11 @@ class Results:
         store.load()
         return cls(store, store.cells)
 
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        """A row per run. It is built at the first use, and needs nothing from the folder."""
+        return runs_table(self._index)
+
     @property
     def path(self) -> Path | None:
         """The study's folder, if it was given one."""
@@ -74,7 +82,7 @@ class Results:
         done = self.runs.groupby(list(Key._fields)).size().to_dict()
         rows = [
             (*key, cell.runs - done.get(key, 0), cell.failure or "not run yet")
-            for key, cell in self._cells.items()
+            for key, cell in self._index.items()
             if done.get(key, 0) < cell.runs
         ]
         return pd.DataFrame(rows, columns=[*Key._fields, "runs", "reason"])
@@ -129,8 +137,10 @@ class Results:
         metric = find(metric or self.metrics[0], self.metrics, "metric")
         values = self.runs[metric].to_numpy(float)
         if metric == "error":
-            known = self.runs.groupby(["problem", "dim"])["error"].transform("count") > 0
-            values = np.where(known, values, self.runs["best"])
+            # Errors that were added from a file do not make an optimum known.
+            unknown = self.runs["error"].isna() & self.runs["best"].notna()
+            unknown = unknown.groupby([self.runs["problem"], self.runs["dim"]]).transform("any")
+            values = np.where(unknown, self.runs["best"], values)
         elif metric == "best":  # Solved runs tie, whatever rounding left of their errors.
             solved = self.runs["best"].where(self.runs["error"] == 0)
             lowest = solved.groupby([self.runs["problem"], self.runs["dim"]]).transform("min")
@@ -303,6 +313,14 @@ class Results:
 
         return as_html(self)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Copies share the table, and a pickle holds it."""
+        return vars(self) | {"runs": self.runs}
+
+    @cached_property
+    def _cells(self) -> dict[Key, Cell]:
+        return dict(self._index.items())  # tables and figures look each cell up many times
+
     def _sign(self, metric: str | None) -> int:
         metric = find(metric or self.metrics[0], self.metrics, "metric")
         return -1 if higher_is_better(metric) else 1
@@ -317,10 +335,9 @@ class Results:
 
 def publish(store: Store) -> Results:
     """Bring study.json and runs.csv up to date with a store that is held for writing."""
-    store.save_index()
-    results = Results(store, store.cells)
-    write_atomically(store.path / "runs.csv", csv_pieces(results.runs))
-    return results
+    store.save_manifest()
+    write_atomically(store.path / "runs.csv", runs_csv(store.cells))
+    return Results(store, store.cells)
 
 
 def find(name: str, known: Collection[str], kind: str) -> str:

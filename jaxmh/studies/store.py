@@ -1,30 +1,24 @@
 """A study's folder. The blocks are the truth; study.json says what was asked for, in order."""
 
 import itertools
-import json
+import os
 import shutil
 import tempfile
 import warnings
 import weakref
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 import filelock
 import numpy as np
 
-from jaxmh.studies.blocks import (
-    FORMAT,
-    Block,
-    Cell,
-    DamagedFileError,
-    Key,
-    Record,
-    check_format,
-)
-from jaxmh.studies.files import PARTIAL, write_atomically
+from jaxmh.studies.blocks import Block, DamagedFileError, Key, Record
+from jaxmh.studies.files import PARTIAL, files_in
+from jaxmh.studies.index import Entry, Index
+from jaxmh.studies.manifest import read_manifest, write_manifest
+from jaxmh.studies.scratch import Spool
 
 
 class Store:
@@ -36,10 +30,9 @@ class Store:
             path = tempfile.mkdtemp(prefix="jaxmh-")
             weakref.finalize(self, shutil.rmtree, path, ignore_errors=True)
         self.path = Path(path).expanduser().absolute()
-        self.cells: dict[Key, Cell] = {}
-        self._index = self.path / "study.json"
+        self.cells = Index()
+        self._manifest = self.path / "study.json"
         self._blocks = self.path / "blocks"
-        self._shared: dict[str, Any] = {}
 
     def load(self) -> None:
         """Read the folder without changing it. Another process may be writing to it."""
@@ -66,8 +59,8 @@ class Store:
             ) from None
         try:
             for folder in (self.path, self._blocks):
-                for leftover in folder.glob(f".*{PARTIAL}"):
-                    leftover.unlink()
+                for leftover in files_in(folder, f".*{PARTIAL}"):
+                    os.unlink(leftover)
             for error, path in self._scan():
                 folder = self._move_aside([path])
                 warnings.warn(f"{error}. It was moved to {folder}, to be made again.", stacklevel=4)
@@ -76,105 +69,67 @@ class Store:
             lock.release()
 
     def blocks(self) -> Iterator[Block]:
-        for cell in self.cells.values():
+        for _, cell in self.cells.items():
             yield from cell.blocks.values()
 
     def add(self, record: Record, arrays: Mapping[str, np.ndarray]) -> None:
-        self._enter(Block.write(self._blocks, record, arrays))
+        self.cells.enter(Block.write(self._blocks, record, arrays))
 
     def set_aside(self, keys: Iterable[Key]) -> Path:
         """Take cells out of the study, keeping their files. Returns where they went."""
-        cells = [self.cells.pop(key) for key in keys]
-        blocks = [block.path for cell in cells for block in cell.blocks.values()]
-        return self._move_aside([*self.path.glob("runs.csv"), *blocks])
-
-    def expect(self, keys: list[Key], runs: int) -> None:
-        """Enter cells that are about to run, and forget others that never gave a result."""
-        stored = {key: cell for key, cell in self.cells.items() if cell.blocks}
-        order = keys if stored.keys() <= set(keys) else [*stored, *keys]
-        self.cells = {key: stored.get(key) or Cell(runs) for key in order}
+        folder = self._move_aside(files_in(self.path, "runs.csv"))
         for key in keys:
-            self.cells[key].runs = max(self.cells[key].runs, runs)
-            self.cells[key].failure = None
+            _move((block.file for block in self.cells[key].blocks.values()), folder)
+            self.cells.remove(key)
+        return folder
 
-    def save_index(self) -> None:
-        cells = [
-            {**key._asdict(), "runs": cell.runs, "failure": cell.failure}
-            for key, cell in self.cells.items()
-        ]
-        index = {"format": FORMAT, **provenance(self.blocks()), "cells": cells}
-        write_atomically(
-            self._index, itertools.chain(json.JSONEncoder(indent=1).iterencode(index), "\n")
-        )
+    def expect(self, keys: Collection[Key], runs: int) -> None:
+        """Enter cells that are about to run, and forget others that never gave a result."""
+
+        def stored() -> Iterator[Key]:
+            return (key for key, cell in self.cells.items() if cell.blocks)
+
+        def entry(key: Key) -> Entry:
+            cell = self.cells.get(key)
+            if cell is None or not cell.blocks:
+                return key, runs, None
+            return (
+                (key, max(cell.runs, runs), None) if key in keys else (key, cell.runs, cell.failure)
+            )
+
+        has_others = any(key not in keys for key in stored())
+        self.cells.arrange(map(entry, itertools.chain(stored() if has_others else (), keys)))
+
+    def save_manifest(self) -> None:
+        write_manifest(self._manifest, self.cells)
 
     def _is_study(self) -> bool:
-        return self._index.exists() or any(self._blocks.glob("*.npz"))
+        return self._manifest.exists() or any(files_in(self._blocks, "*.npz"))
 
-    def _scan(self) -> list[tuple[DamagedFileError, Path]]:
-        damaged = []
+    def _scan(self) -> list[tuple[DamagedFileError, str]]:
+        self.cells, damaged = Index(), []
         try:
-            self.cells = self._read_index()
+            if self._manifest.exists():
+                self.cells.arrange(read_manifest(self._manifest))
         except DamagedFileError as error:
-            self.cells = {}
-            damaged.append((error, self._index))
-        for path in sorted(self._blocks.glob("[!.]*.npz")):
+            damaged.append((error, str(self._manifest)))
+        by_name = Spool()
+        for file in files_in(self._blocks, "[!.]*.npz"):
+            by_name.add(file, os.fsencode(os.path.basename(file)))
+        for file in by_name:
             try:
-                self._enter(Block.open(path))
+                self.cells.enter(Block.open(file))
             except DamagedFileError as error:
-                damaged.append((error, path))
+                damaged.append((error, file))
         return damaged
 
-    def _read_index(self) -> dict[Key, Cell]:
-        if not self._index.exists():
-            return {}
-        try:
-            index = json.loads(self._index.read_bytes())
-        except ValueError:
-            raise DamagedFileError(f"{self._index} is cut short or damaged") from None
-        try:
-            check_format(index["format"], self._index)
-            return {
-                Key(*(self._share(cell[name]) for name in Key._fields)): Cell(
-                    cell["runs"], {}, cell["failure"]
-                )
-                for cell in index["cells"]
-            }
-        except (KeyError, TypeError):
-            raise ValueError(f"{self._index} was not written by jaxmh.") from None
-
-    def _enter(self, block: Block) -> None:
-        # Most of a record is the same in many blocks, and is kept in memory once.
-        record = {self._share(name): self._share(value) for name, value in block.record.items()}
-        key, block = Key.of(record), Block(block.file, record)
-        cell = self.cells.setdefault(key, Cell(0))
-        other = cell.blocks.get(record["block"])
-        if other is not None and other.path != block.path:
-            raise ValueError(
-                f"{other.path} and {block.path.name} both hold runs of {key}. "
-                "Move one of them out of the folder."
-            )
-        cell.runs = max(cell.runs, record["runs"])
-        cell.blocks[record["block"]] = block
-
-    def _share(self, value: Any) -> Any:
-        if not isinstance(value, dict | str):
-            return value
-        return self._shared.setdefault(json.dumps(value), value)
-
-    def _move_aside(self, paths: list[Path]) -> Path:
+    def _move_aside(self, files: Iterable[str]) -> Path:
         folder = self.path / "set-aside" / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
         folder.mkdir(parents=True, exist_ok=True)
-        for path in paths:
-            path.rename(folder / path.name)
+        _move(files, folder)
         return folder
 
 
-def provenance(blocks: Iterable[Block]) -> dict[str, list[Any]]:
-    """The distinct seeds, budgets, machines and definitions behind some blocks."""
-    fields = ("seed", "budget", "environment", "imported_from", "algorithm", "problem")
-    found: dict[str, dict[str, Any]] = {name: {} for name in fields}
-    for block in blocks:
-        for name in fields:
-            if (value := block.record.get(name)) is not None:
-                found[name].setdefault(json.dumps(value), value)
-    return {name: list(values.values()) for name, values in found.items()}
+def _move(files: Iterable[str], folder: Path) -> None:
+    for file in files:
+        os.rename(file, os.path.join(folder, os.path.basename(file)))

@@ -3,9 +3,9 @@
 import functools
 import itertools
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, nullcontext
-from dataclasses import replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +13,14 @@ from jaxmh.engine import Problem, block_width
 from jaxmh.engine.blocks import MAX_BUDGET, MAX_RUNS
 from jaxmh.engine.messages import unknown, whole_number
 from jaxmh.studies import variants
-from jaxmh.studies.batches import batches
-from jaxmh.studies.blocks import Cell, Key, Record
+from jaxmh.studies.batches import Batches
+from jaxmh.studies.blocks import Cell, Key, Record, wanted_runs
 from jaxmh.studies.changes import ON_CHANGE, fresh_traces, reconcile
 from jaxmh.studies.files import check_name, digest
 from jaxmh.studies.fingerprint import excuse, fingerprint
+from jaxmh.studies.index import Entry, Index
 from jaxmh.studies.jobs import Job, ThisMachine, failed, on_host
-from jaxmh.studies.notices import Progress, announce_failures
+from jaxmh.studies.notices import Progress, announce_failures, announce_incomparable
 from jaxmh.studies.results import Results, publish
 from jaxmh.studies.store import Store
 
@@ -108,8 +109,9 @@ class Study:
         records = self._records(fingerprints)
         with store.writing():
             reconcile(store, records, self._budget, on_change)
-            store.expect(list(records), self.runs)
-            store.save_index()
+            announce_incomparable(store.cells, self.problems)
+            store.expect(records, self.runs)
+            store.save_manifest()
             objectives = [p.objective for p in self.problems.values() if not on_host(p)]
             try:
                 with fresh_traces([*self.algorithms.values(), *objectives]):
@@ -117,34 +119,43 @@ class Study:
             finally:
                 for name, thing in self._definitions().items():
                     excuse(thing, fingerprints[name])
-            everything = publish(store)
+            results = publish(store)
 
-        cells = {key: _first_runs(store.cells[key], self.runs) for key in records}
-        for key, cell in store.cells.items():
-            if key[1:] in self.problems and cell.blocks and cell.first.imported:
-                cells[key] = cell
-        results = everything if cells == store.cells else Results(store, cells)
-        if len(results.runs) < sum(cell.runs for cell in cells.values()):
-            announce_failures(results)
+        if not all(self._covers(key, cell) for key, cell in store.cells.items()):
+            store.cells.arrange(self._own_entries(store.cells, records))
+            results = Results(store, store.cells)
+        announce_failures(store.cells)
         return results
+
+    def _covers(self, key: Key, cell: Cell) -> bool:
+        """Whether all of a cell belongs in this study's results."""
+        declared = key.algorithm in self.algorithms and cell.runs == self.runs
+        return key[1:] in self.problems and (declared or cell.imported)
+
+    def _own_entries(self, cells: Index, declared: Iterable[Key]) -> Iterator[Entry]:
+        for key in declared:
+            yield key, self.runs, cells[key].failure
+        for key, cell in cells.items():
+            if cell.imported and self._covers(key, cell):
+                yield key, cell.runs, cell.failure
 
     def _definitions(self) -> dict[Any, object]:
         return dict(
             [*self.algorithms.items(), *((k, p.identity()) for k, p in self.problems.items())]
         )
 
-    def _records(self, fingerprints: dict[Any, str]) -> dict[Key, Record]:
-        algorithms = [
-            {
+    def _records(self, fingerprints: dict[Any, str]) -> "_Records":
+        algorithms = {
+            name: {
                 "name": name,
                 "class": type(algorithm).__name__,
                 "settings": variants.settings(algorithm),
                 "fingerprint": fingerprints[name],
             }
             for name, algorithm in self.algorithms.items()
-        ]
-        problems = [
-            {
+        }
+        problems = {
+            pair: {
                 "problem": {
                     "name": problem.name,
                     "dim": problem.dim,
@@ -160,44 +171,38 @@ class Study:
                 "runs": self.runs,
             }
             for pair, problem in self.problems.items()
-        ]
-        records = ({"algorithm": a, **p} for a in algorithms for p in problems)
-        return {Key.of(record): record for record in records}
+        }
+        return _Records(algorithms, problems)
 
-    def _execute(
-        self, store: Store, records: dict[Key, Record], client: Any, progress: bool
-    ) -> None:
+    def _execute(self, store: Store, records: "_Records", client: Any, progress: bool) -> None:
         with _workers(client) as workers:
             memory = functools.cache(workers.gpu_memory)  # not asked if nothing is left to do
-            jobs = list(self._jobs(store, records, memory))
+            batches = Batches(self._jobs(store.cells, records, memory), memory)
             total = len(records) * self.runs
-            saved = total - sum(_wanted_runs(job.record) for job in jobs)
-            finishing = workers.run(batches(jobs, memory()) if jobs else [])
-            with closing(finishing), Progress(total, saved, shown=progress) as bar:
-                for key in records:  # some failed as they were planned
-                    bar.mention(key, store.cells[key].failure)
+            finishing = workers.run(batches)
+            with closing(finishing), Progress(total, total - batches.runs, shown=progress) as bar:
+                for key, cell in store.cells.items():
+                    if cell.failure and key in records:  # as it was planned
+                        bar.mention(key, cell.failure)
                 for record, arrays, failure in finishing:
                     if failure is None:
                         store.add(record, arrays)
                     else:
-                        store.cells[Key.of(record)].failure = failure
+                        store.cells.fail(Key.of(record), failure)
                     bar.mention(Key.of(record), failure)
-                    bar.update(_wanted_runs(record))
+                    bar.update(wanted_runs(record, self.runs))
 
-    def _jobs(
-        self, store: Store, records: dict[Key, Record], memory: Callable[[], int]
-    ) -> Iterator[Job]:
+    def _jobs(self, cells: Index, records: "_Records", memory: Callable[[], int]) -> Iterator[Job]:
         # Easy and hard problems are mixed, so that the time left is about right from the start.
         spread = sorted(enumerate(self.problems), key=lambda item: item[0] * 0.618 % 1)
-        keys = [Key(name, *pair) for _, pair in spread for name in self.algorithms]
+        keys = (Key(name, *pair) for _, pair in spread for name in self.algorithms)
         # Cells take turns, so that two workers seldom compile the same program at once.
-        for first in range(0, len(keys), _CELLS_AT_ONCE):
-            group = keys[first : first + _CELLS_AT_ONCE]
-            cells = (self._cell_jobs(store.cells[key], records[key], memory) for key in group)
-            yield from sorted(itertools.chain(*cells), key=lambda job: job.record["block"])
+        while group := list(itertools.islice(keys, _CELLS_AT_ONCE)):
+            jobs = (job for key in group for job in self._cell_jobs(cells, records[key], memory))
+            yield from sorted(jobs, key=lambda job: job.record["block"])
 
-    def _cell_jobs(self, cell: Cell, record: Record, memory: Callable[[], int]) -> list[Job]:
-        key = Key.of(record)
+    def _cell_jobs(self, cells: Index, record: Record, memory: Callable[[], int]) -> list[Job]:
+        cell = cells[key := Key.of(record)]
         algorithm, problem = self.algorithms[key.algorithm], self.problems[key[1:]]
         if cell.blocks:
             width = cell.first.record["width"]
@@ -206,12 +211,29 @@ class Study:
             try:
                 width = block_width(algorithm, problem, self.runs, memory=room)
             except Exception as error:  # The algorithm is traced here, so its bugs show here first.
-                cell.failure = failed(record, error).failure
+                cells.fail(key, failed(record, error).failure)
                 return []
         lacking = (
             block for block in range(math.ceil(self.runs / width)) if block not in cell.blocks
         )
         return [Job(algorithm, problem, record | {"width": width, "block": b}) for b in lacking]
+
+
+@dataclass
+class _Records(Mapping[Key, Record]):
+    """The record of each declared cell, put together when it is asked for."""
+
+    algorithms: dict[str, Record]
+    problems: dict[tuple[str, int], Record]
+
+    def __getitem__(self, key: Key) -> Record:
+        return {"algorithm": self.algorithms[key.algorithm], **self.problems[key[1:]]}
+
+    def __iter__(self) -> Iterator[Key]:
+        return (Key(name, *pair) for name in self.algorithms for pair in self.problems)
+
+    def __len__(self) -> int:
+        return len(self.algorithms) * len(self.problems)
 
 
 def _workers(client: Any) -> AbstractContextManager[Any]:
@@ -239,12 +261,3 @@ def _by_name(problems: Problem | Iterable[Problem]) -> dict[tuple[str, int], Pro
     if not found:
         raise ValueError("A study needs at least one problem.")
     return found
-
-
-def _first_runs(cell: Cell, runs: int) -> Cell:
-    return cell if cell.runs == runs else replace(cell, runs=runs)
-
-
-def _wanted_runs(record: Record) -> int:
-    """The runs of a block, without those that only pad it."""
-    return min(record["width"], record["runs"] - record["block"] * record["width"])

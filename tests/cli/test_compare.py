@@ -53,6 +53,13 @@ def test_a_users_file_becomes_tables(tmp_path, capsys):
     assert "8 more runs" in capsys.readouterr().out
 
 
+def test_what_a_users_problem_measures_can_be_the_metric(tmp_path):
+    measuring = "problems.pop()\nproblems[0].measure = lambda x: {'first': x[:, 0]}"
+    (tmp_path / "measuring.py").write_text(MINE + measuring)
+    flags = "-a measuring.py -p measuring.py --runs 4 --budget 60 --formats csv --metric first"
+    assert main(["compare", *flags.split()]) == 0
+
+
 @pytest.mark.parametrize(
     ("text", "names"),
     [
@@ -99,6 +106,8 @@ def test_problems_are_parsed(text, names):
         (["-p", "cec2071"], "Did you mean 'cec2017'"),
         (["--control", "pso"], "no algorithm 'pso'"),
         (["--formats", "word"], "no format 'word'"),
+        (["--metric", "eror"], "no metric 'eror'. Choose from: error, best."),
+        (["--metric", "held_out_score"], "no metric 'held_out_score'"),
         (["--alpha", "5"], "between 0 and 1"),
     ],
 )

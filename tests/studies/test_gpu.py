@@ -25,9 +25,9 @@ def pretend(monkeypatch, memory):
         planned.extend(found := batches(*arguments))
         return found
 
-    planned, batches = [], study.batches
+    planned, batches = [], study.Batches
     monkeypatch.setattr(jobs.ThisMachine, "gpu_memory", lambda _: memory)
-    monkeypatch.setattr(study, "batches", planning)
+    monkeypatch.setattr(study, "Batches", planning)
     return planned
 
 

@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+from jaxmh.engine import Problem
 from jaxmh.studies import Results, Study, add_csv
 from tests.studies.synthetic import HOSTILE, cec, of_errors, problem, random_study
 from tests.studies.tiny import Wander, bowl, stamps
@@ -96,3 +97,15 @@ def test_errors_are_refused_beside_values_that_have_no_optimum(tmp_path):
     (tmp_path / "theirs.csv").write_text("algorithm,problem,error\njSO,f,5\n")
     with pytest.raises(ValueError, match="no known optimum"):
         add_csv(tmp_path / "study", tmp_path / "theirs.csv")
+
+
+def test_errors_added_first_do_not_hide_runs_that_have_no_optimum(tmp_path):
+    (tmp_path / "theirs.csv").write_text("algorithm,problem,dim,error\njSO,f,2,5\n")
+    assert add_csv(tmp_path, tmp_path / "theirs.csv").means().loc["f", "jSO"] == 5
+    own = Problem.of(bowl().objective, bowl().space, "f")
+    with pytest.warns(UserWarning, match="jSO on f .* no optimum is known"):
+        results = Study(Wander, own, runs=4, budget=60, path=tmp_path).run()
+    assert results.means().to_dict() == {
+        "wander": {"f": pytest.approx(results.runs["best"].mean())}
+    }
+    assert "wander" in (results.report(formats=["markdown"]) / "tables.md").read_text()
