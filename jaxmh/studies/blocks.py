@@ -8,7 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,6 +20,7 @@ FORMAT = 1
 MEASURE = "measure."  # prefix of the arrays that become further columns
 _FINALS = ("run", "best", "error", "evaluations")
 _RECORD = "record.json"
+_parsed = lru_cache(maxsize=8)(json.loads)  # a record takes five times the memory of its text
 
 Record = dict[str, Any]
 Arrays = dict[str, np.ndarray]
@@ -57,7 +58,7 @@ def wanted_runs(record: Record, runs: int) -> int:
     return max(0, min(record["width"], runs - record["block"] * record["width"]))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Block:
     """A saved block: its record and its runs' final values. The rest stays in its file."""
 
@@ -104,9 +105,9 @@ class Block:
         }
         return cls(str(path), text, _pack(finals))
 
-    @cached_property
+    @property
     def record(self) -> Record:
-        return json.loads(self.text)
+        return _parsed(self.text)
 
     @property
     def finals(self) -> Arrays:

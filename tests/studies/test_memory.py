@@ -26,14 +26,16 @@ def test_memory_does_not_grow_with_the_cells(tmp_path, monkeypatch):
         run = np.arange(30)
         return [jobs.Done(batch[0].record, {"run": run, "best": run + 7.5})]
 
-    def peak(side):
+    def memory(side):
+        """What the results hold on to, and the peak."""
         algorithms = grid(Wander, reach=range(side))
         declared = Study(algorithms, [bowl(str(i)) for i in range(side)], path=tmp_path / str(side))
         gc.collect()
         tracemalloc.start()
         try:
-            declared.run()
-            return tracemalloc.get_traced_memory()[1]
+            _results = declared.run()
+            gc.collect()
+            return np.array(tracemalloc.get_traced_memory())
         finally:
             tracemalloc.stop()
 
@@ -43,11 +45,12 @@ def test_memory_does_not_grow_with_the_cells(tmp_path, monkeypatch):
     monkeypatch.setattr(study, "fingerprint", lambda _: "0")
     monkeypatch.setattr(study, "excuse", lambda *_: None)
     monkeypatch.setattr("os.fsync", lambda _: None)
-    monkeypatch.setattr(runs_table, "_ROWS_AT_ONCE", 900)
-    peak(1)
-    for _ in ("fresh", "resumed"):
-        small, large = peak(8), peak(20)
-        assert (large - small) / (20**2 - 8**2) < 600  # bytes; a block in memory takes over 2,000
+    monkeypatch.setattr(runs_table, "_ROWS_AT_ONCE", 300)
+    memory(1)
+    for most in (400, 900):  # bytes per cell, fresh and resumed; at these sizes caches still fill
+        held, peak = (memory(20) - memory(6)) / (20**2 - 6**2)
+        assert held < 300
+        assert peak < most
 
 
 def test_runs_csv_is_the_table_whichever_cell_brings_a_column(tmp_path, monkeypatch):
