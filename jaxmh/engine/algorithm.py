@@ -64,8 +64,11 @@ class Algorithm(Pytree):
         """Give the previous stage's state the shapes of this one."""
         return state
 
-    def first_rows(self, budget: jax.Array, dim: int) -> jax.Array | None:
-        """Return how many leading rows of the sample to evaluate, or None for all."""
+    def first_rows(self, budget: jax.Array, dim: int) -> jax.Array | int | None:
+        """Return how many leading rows of the sample to evaluate, or None for all.
+
+        A plain 0 leaves them to `init`, and compiles no objective for them.
+        """
         return None
 
     def live_rows(self, state: State) -> jax.Array | None:

@@ -7,6 +7,9 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from jaxmh.engine.one_kernel import LARGEST_ARRAY
+from jaxmh.engine.parallel import current_device
+
 Tree = TypeVar("Tree")
 
 _LONGEST_PRODUCT = 8192
@@ -28,6 +31,16 @@ def once(tree: Tree) -> Tree:
     """Compute these arrays here, not again in each kernel that reads them, as XLA likes to."""
     is_tiny = sum(leaf.nbytes for leaf in jax.tree.leaves(tree)) < _LEAST_FOR_BARRIER
     return tree if is_tiny else jax.lax.optimization_barrier(tree)
+
+
+def settled(array: jax.Array, never: jax.Array) -> jax.Array:
+    """Like `once`, but it also holds where XLA takes no barrier: in a loop that is one kernel.
+
+    `never` is false, for a reason that the compiler cannot see.
+    """
+    if array.size > LARGEST_ARRAY or current_device().platform != "cpu":
+        return once(array)
+    return only_if(never, jnp.negative, array)
 
 
 def only_if(condition: jax.Array, change: Callable[[Tree], Tree], tree: Tree) -> Tree:

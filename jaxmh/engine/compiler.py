@@ -13,6 +13,7 @@ import jax
 import joblib
 import platformdirs
 
+from jaxmh.engine import one_kernel
 from jaxmh.engine.parallel import current_device
 
 _CPU_OPTIONS: dict[str, Any] = {
@@ -23,7 +24,7 @@ _CPU_OPTIONS: dict[str, Any] = {
     # Sums in one kernel each, not in a tree of several; and `arrays.once` is obeyed.
     "xla_disable_hlo_passes": "tree_reduction_rewriter,cse_barrier_expander",
 }
-_HASTY = {"xla_cpu_use_fusion_emitters": False, "xla_cpu_parallel_codegen_split_count": 1}
+_HASTY = {"xla_cpu_use_fusion_emitters": False, "xla_cpu_parallel_codegen_split_count": 2}
 _EFFORTS: dict[str, dict[str, Any]] = {
     "full": {},
     "hasty": _HASTY,  # compiles in 60% of the time, and runs up to a fifth slower
@@ -40,13 +41,11 @@ _lock = threading.Lock()
 
 
 class Program:
-    """A function jitted for one kind of arguments."""
+    """A function for one kind of arguments. It is jitted when it first sees them."""
 
-    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
-        # JAX's caches hang on the function object, so they go when this copy does.
-        copy = functools.wraps(function)(lambda *arguments: function(*arguments))
-        self.jitted = jax.jit(copy, compiler_options=options)
-        self._is_new = True
+    def __init__(self, jit: Callable[[Any], Any]) -> None:
+        self._jit = jit
+        self.jitted: Any = None
         self.compiling: Future[Any] | None = None
         self._lock = threading.Lock()
 
@@ -54,26 +53,30 @@ class Program:
         with self._lock:
             if self.compiling is not None and not self.compiling.cancel():
                 wait([self.compiling])
-            self._is_new, self.compiling = False, None
+            self.jitted, self.compiling = self.jitted or self._jit(arguments), None
         return self.jitted(*arguments)
 
     def prepare(self, *arguments: Any) -> Any:
         """Start compiling on another core, and return the shapes of the outcome."""
         with self._lock:
+            is_new, self.jitted = self.jitted is None, self.jitted or self._jit(arguments)
             traced = self.jitted.trace(*arguments)
-            if self._is_new:
-                self._is_new, self.compiling = False, _compilers().submit(traced.lower().compile)
+            if is_new:
+                self.compiling = _compilers().submit(traced.lower().compile)
         return traced.out_info
 
 
 class Compiled:
     """Like ``jax.jit``, with options that suit many small arrays, and a bounded cache.
 
-    Less `effort` is for programs whose compiling is most of the wait.
+    Less `effort` is for programs whose compiling is most of the wait. A `small` one becomes a
+    single CPU kernel, if it can.
     """
 
-    def __init__(self, function: Callable[..., Any], effort: str = "full") -> None:
-        self._function, self._effort = function, effort
+    def __init__(
+        self, function: Callable[..., Any], effort: str = "full", *, small: bool = False
+    ) -> None:
+        self._function, self._effort, self._small = function, effort, small
 
     def __call__(self, *arguments: Any) -> Any:
         return self.program(*arguments)(*arguments)
@@ -88,11 +91,20 @@ class Compiled:
         with _lock:
             if key not in _programs:
                 _make_room()
-                wanted = _CPU_OPTIONS | _EFFORTS[self._effort]
-                known = (pair for pair in wanted.items() if platform == "cpu" and _is_known(*pair))
-                _programs[key] = Program(self._function, dict(known))
+                _programs[key] = Program(functools.partial(self._jit, platform))
             _programs.move_to_end(key)
             return _programs[key]
+
+    def _jit(self, platform: str, arguments: Any) -> Any:
+        # JAX's caches hang on the function object, so they go when this copy does.
+        copy = functools.wraps(self._function)(lambda *arguments: self._function(*arguments))
+        if platform != "cpu":
+            return jax.jit(copy)
+        function: Callable[..., Any] = copy
+        wanted = _CPU_OPTIONS | _EFFORTS[self._effort]
+        if self._small and one_kernel.suits(copy, arguments):
+            function, wanted = one_kernel.merged(copy), wanted | _HASTY | one_kernel.OPTIONS
+        return jax.jit(function, compiler_options=dict(filter(_is_known, wanted.items())))
 
 
 def stop_preparing() -> None:
@@ -123,10 +135,10 @@ def _compilers() -> ThreadPoolExecutor:
 
 
 @functools.cache
-def _is_known(option: str, value: Any) -> bool:
+def _is_known(option: tuple[str, Any]) -> bool:
     """XLA retires options from release to release, and refuses those that it does not know."""
     try:
-        jax.jit(lambda: None).lower().compile({option: value})
+        jax.jit(lambda: None).lower().compile(dict([option]))
     except jax.errors.JaxRuntimeError:
         return False
     return True
@@ -136,7 +148,8 @@ def _make_room() -> None:
     crowded = _MAPPINGS.exists() and _MAPPINGS.read_bytes().count(b"\n") > _MOST_MAPPINGS
     if crowded or len(_programs) >= _MOST_PROGRAMS:
         for _ in range(len(_programs) // 8):
-            _programs.popitem(last=False)[1].jitted.clear_cache()
+            if jitted := _programs.popitem(last=False)[1].jitted:
+                jitted.clear_cache()
 
 
 def enable_persistent_cache() -> None:

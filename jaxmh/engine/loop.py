@@ -21,19 +21,20 @@ from jaxmh.engine.state import State
 # Testing a loop's condition makes a GPU wait for the host, so there it is tested rarely.
 _GPU_STEPS_PER_TEST = 32
 _SECONDS_PER_CALL = 0.25  # how soon Ctrl-C is noticed
+_SMALL_BATCH = 4000  # coordinates, in all runs; beyond, a single kernel gains nothing
 
 
-def _for_each_run(method: Callable[..., Any]) -> Compiled:
+def _for_each_run(method: Callable[..., Any], effort: str = "hasty") -> Compiled:
     """Compile a method of `Rules` that is called once, vectorised over the runs of a block."""
 
     def each_run(rules: Rules, *arguments: Any) -> Any:
         return over_runs(functools.partial(method, rules))(*arguments)
 
-    return Compiled(each_run, "hasty")
+    return Compiled(each_run, effort)
 
 
 _sample, _first_states = _for_each_run(Rules.sample), _for_each_run(Rules.first_state)
-_init, _take_over = _for_each_run(Rules.init), _for_each_run(Rules.take_over)
+_init, _take_over = _for_each_run(Rules.init), _for_each_run(Rules.take_over, "least")
 
 
 def start(rules: Rules, seeds: np.ndarray, call: Callable[..., Any] = Compiled.__call__) -> State:
@@ -44,7 +45,7 @@ def start(rules: Rules, seeds: np.ndarray, call: Callable[..., Any] = Compiled._
     """
     sample = call(_sample, _without_objective(rules), seeds)
     states = call(_first_states, dataclasses.replace(rules, algorithm=None), seeds, *sample)  # type: ignore[arg-type]
-    init_evaluates = len(batch_sizes([rules.algorithm], rules.space).start) > 1
+    init_evaluates = batch_sizes([rules.algorithm], rules.space).init
     return call(_init, rules if init_evaluates else _without_objective(rules), states)
 
 
@@ -76,24 +77,37 @@ def _advance(rules: Rules, states: State, steps: int) -> tuple[State, jax.Array]
 
 
 _advance_unstaged, _advance_a_stage = Compiled(_advance), Compiled(_advance, "hasty")
+_advance_small = Compiled(_advance, small=True)
+
+
+def _loop_for(stages: list[Rules], runs: int) -> Compiled:
+    first, *later = stages
+    if later:
+        return _advance_a_stage
+    (rows,) = batch_sizes([first.algorithm], first.space).widest.values()
+    return _advance_small if runs * rows * first.space.dim <= _SMALL_BATCH else _advance_unstaged
 
 
 class DeviceSearch:
     """A block of runs on this thread's device."""
 
     def __init__(self, rules: Rules, seeds: np.ndarray) -> None:
-        self._steps = 8
+        self._steps, stages = 8, rules.stages(narrowing=True)
+        self._advance, first_is_busy = _loop_for(stages, len(seeds)), stages[0].has_work()
         with jax.enable_x64(True):
-            self._stages = jax.device_put(rules.stages(narrowing=True))
-            self._advance = _advance_a_stage if self._stages[1:] else _advance_unstaged
+            self._stages = jax.device_put(stages)
             if is_new_kind(self._stages, seeds):
-                self._prepare(seeds)
+                self._prepare(seeds, first_is_busy=first_is_busy)
             self._states = start(self._stages[0], seeds)
+            if not first_is_busy:
+                self._hand_over()
 
-    def _prepare(self, seeds: np.ndarray) -> None:
+    def _prepare(self, seeds: np.ndarray, *, first_is_busy: bool) -> None:
         """Compile the start and the stages side by side."""
         first, *later = self._stages
-        shapes, _ = self._advance.prepare(first, start(first, seeds, Compiled.prepare), self._steps)
+        shapes = start(first, seeds, Compiled.prepare)
+        if first_is_busy:
+            shapes, _ = self._advance.prepare(first, shapes, self._steps)
         for stage in later:
             shapes = _take_over.prepare(_without_objective(stage), shapes)
             shapes, _ = self._advance.prepare(stage, shapes, self._steps)
@@ -115,10 +129,13 @@ class DeviceSearch:
             if has_more:
                 speedup = _SECONDS_PER_CALL / (time.perf_counter() - began)
                 self._steps = math.ceil(steps * min(speedup, 64))
-                return
-            self._stages = self._stages[1:]
-            if self._stages:
-                self._states = _take_over(_without_objective(self._stages[0]), self._states)
+            else:
+                self._hand_over()
+
+    def _hand_over(self) -> None:
+        self._stages = self._stages[1:]
+        if self._stages:
+            self._states = _take_over(_without_objective(self._stages[0]), self._states)
 
     def runs(self) -> Runs:
         """Return the results so far."""

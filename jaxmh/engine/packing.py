@@ -1,7 +1,7 @@
 """Pytrees as a few long arrays: a call from Python costs about 2 µs for each array in or out."""
 
 import dataclasses
-import math
+import functools
 from typing import Any, NamedTuple
 
 import jax
@@ -25,37 +25,42 @@ class Packed:
     places: tuple[_Place, ...] = dataclasses.field(metadata={"static": True})
 
     def unpack(self) -> Any:
-        """Return the tree. An axis that vmap has put in front stays in front."""
         return jax.tree.unflatten(self.structure, map(self._leaf, self.places))
 
     def _leaf(self, place: _Place) -> Any:
-        array, start, shape = self.arrays[place.array], place.start, place.type.shape
+        array, start, kind = self.arrays[place.array], place.start, place.type
         if start is None:
             return array
-        leaf = array[..., start : start + math.prod(shape)].reshape(array.shape[:-1] + shape)
-        if place.type.weak_type and isinstance(leaf, jax.Array):  # it was a Python number
-            return jnp.full_like(leaf.dtype.type(0).item(), leaf, shape=leaf.shape)
-        return leaf
+        flat = array[start : start + kind.size].astype(kind.dtype)
+        if kind.weak_type and isinstance(flat, jax.Array):  # it was made of Python numbers
+            flat = jax.vmap(functools.partial(jnp.full_like, kind.dtype.type(0).item()))(flat)
+        return flat.reshape(kind.shape)
 
 
-def pack(tree: Any) -> Packed:
-    """Join the short leaves of each dtype, with NumPy unless they are being traced."""
+def pack(tree: Any, most_to_join: float = _MOST_TO_JOIN) -> Packed:
+    """Join the short leaves of each kind, with NumPy unless they are being traced."""
     leaves, structure = jax.tree.flatten(tree)
     groups: dict[tuple[bool, Any], list[Any]] = {}
     places = []
     for number, (leaf, kind) in enumerate(zip(leaves, map(jax.typeof, leaves), strict=True)):
-        joins = kind.size <= _MOST_TO_JOIN
-        name = joins, kind.dtype if joins else number
+        joins = kind.size <= most_to_join
+        name = joins, stored_as(kind.dtype) if joins else number
         group = groups.setdefault(name, [])
         start = sum(map(np.size, group)) if joins else None
         places.append(_Place(list(groups).index(name), start, kind))
         group.append(leaf)
-    arrays = [_joined(group) if joins else group[0] for (joins, _), group in groups.items()]
+    arrays = [
+        _joined(group, dtype) if joins else group[0] for (joins, dtype), group in groups.items()
+    ]
     return Packed(arrays, structure, tuple(places))
 
 
-def _joined(leaves: list[Any]) -> Any:
+def stored_as(dtype: Any) -> Any:
+    """Whole numbers of all kinds share an array. Unsigned ones wrap round, and back again."""
+    return np.dtype(np.int64) if isinstance(dtype, np.dtype) and dtype.kind in "biu" else dtype
+
+
+def _joined(leaves: list[Any], dtype: Any) -> Any:
     if any(isinstance(leaf, jax.core.Tracer) for leaf in leaves):
-        # Without the barrier, XLA would choose among all the leaves for each element.
-        return jnp.concatenate(jax.lax.optimization_barrier([*map(jnp.ravel, leaves)]))
-    return np.concatenate(leaves, axis=None)
+        return jnp.concatenate([jnp.ravel(leaf).astype(dtype) for leaf in leaves])
+    return np.concatenate(leaves, axis=None, dtype=dtype, casting="unsafe")

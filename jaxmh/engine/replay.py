@@ -4,20 +4,20 @@ A step is pure, so it can be replayed with the values told so far. The first bat
 finds unanswered is the next question. Once nothing is unanswered, the step is committed.
 """
 
-import itertools
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxmh.engine.arrays import over_runs, pick
+from jaxmh.engine.arrays import only_if, over_runs
 from jaxmh.engine.compiler import Compiled, Program, is_new_kind
+from jaxmh.engine.deferral import defer
 from jaxmh.engine.packing import Packed, pack
 from jaxmh.engine.problem import HostObjective
 from jaxmh.engine.pytree import static
 from jaxmh.engine.rules import Rules, is_running
-from jaxmh.engine.runs import Runs, standing, summarize
+from jaxmh.engine.runs import Runs, Standing, standing, summarize
 from jaxmh.engine.shapes import batch_sizes
 from jaxmh.engine.state import State
 
@@ -57,66 +57,79 @@ def _with_tape(state: State, tape: Tape | None) -> State:
     return state._replace(ledger=state.ledger._replace(tape=tape))
 
 
-class Attempt(NamedTuple):
-    """What the host needs of a step that ran out of answers. Each array costs it time."""
+class _Attempt(NamedTuple):
+    """What the host needs of a step, answered or not."""
 
     question: jax.Array
+    asked: jax.Array
+    standing: Standing
+
+    @classmethod
+    def of(cls, state: State) -> Self:
+        tape = state.ledger.tape
+        return cls(tape.question, tape.asked * is_running(state), standing(state))
+
+
+class _Reply(NamedTuple):
+    """The attempts of a block, in few arrays: each costs the host time."""
+
+    question: jax.Array  # (runs * rows, dim)
     status: jax.Array
     standing: Packed
 
 
-# In a status: whether the run goes on, whether its stage does, the evaluations in its finished
-# steps, and from there on the tape's `asked`.
-_RUNNING, _HAS_MORE, _COMMITTED, _ASKED = range(4)
+# In a status: whether any run goes on, whether its stage does, how long the ring must be, and from
+# there on the tapes' `asked`.
+_RUNNING, _HAS_MORE, _NEEDED, _ASKED = range(4)
 
 
-def _outcome(rules: Rules, committed: State, attempt: State) -> tuple[State, Attempt]:
-    """Return the state to carry on from, and the attempt."""
-    tape, running = attempt.ledger.tape, is_running(attempt)
-    asked = tape.asked * running
-    state = pick(asked.any(), committed, _with_tape(attempt, None))
-    status = jnp.append(jnp.array([running, rules.has_more(attempt), state.evaluations]), asked)
-    return state, Attempt(tape.question, status, pack(standing(attempt)))
+def _reply(
+    rules: Rules, states: State, attempts: _Attempt, committed: Any
+) -> tuple[Packed, _Reply]:
+    """`committed` is the number of evaluations that will not be replayed, for each run."""
+    question, asked, standings = attempts
+    has_more, needed = over_runs(rules.has_more)(states), asked.max(axis=1) - committed
+    status = jnp.append(jnp.array([is_running(states).any(), has_more.any(), needed.max()]), asked)
+    return pack(states), _Reply(question.reshape(asked.size, -1), status, pack(standings))
 
 
-def _start(stage: Packed, seeds: jax.Array, answers: jax.Array) -> Any:
-    def one_run(seed: jax.Array, answers: jax.Array) -> Any:
-        attempt = rules.start(seed, rules.blank_tape(answers))
-        unstarted = _with_tape(attempt, None)._replace(evaluations=jnp.int64(0))
-        state, outcome = _outcome(rules, unstarted, attempt)
-        return pack(state), outcome
-
-    rules = stage.unpack()
-    return over_runs(one_run)(seeds, answers)
-
-
-def _advance(stage: Packed, states: Packed, answers: jax.Array) -> Any:
-    def is_answered(outcome: tuple[State, Attempt]) -> jax.Array:
-        return (outcome[1].status[_HAS_MORE] > 0) & ~outcome[1].status[_ASKED:].any()
-
-    def one_run(packed: Packed, answers: jax.Array) -> Any:
-        def try_step(outcome: tuple[State, Attempt]) -> tuple[State, Attempt]:
-            return _outcome(rules, outcome[0], rules.step(_with_tape(outcome[0], tape)))
-
-        state, tape = packed.unpack(), rules.blank_tape(answers)
-        untried = _outcome(rules, state, _with_tape(state, tape))
-        state, attempt = jax.lax.while_loop(is_answered, try_step, untried)
-        return pack(state), attempt
+def _start(stage: Packed, seeds: jax.Array, answers: jax.Array) -> tuple[Packed, _Reply]:
+    def one_run(seed: jax.Array, answers: jax.Array) -> tuple[State, _Attempt]:
+        state = rules.start(seed, rules.blank_tape(answers))
+        return _with_tape(state, None), _Attempt.of(state)
 
     rules = stage.unpack()
-    return over_runs(one_run)(states, answers)
+    states, attempts = over_runs(one_run)(seeds, answers)
+    return _reply(rules, states, attempts, committed=0)
 
 
-def _take_over(stage: Packed, states: Packed) -> Packed:
-    def one_run(packed: Packed) -> Packed:
-        state = packed.unpack()
-        after = stage.unpack().take_over(state)
-        return packed if after is state else pack(after)
+def _advance(stage: Packed, packed: Packed, answers: jax.Array) -> tuple[Packed, _Reply]:
+    def goes_on(outcome: tuple[State, _Attempt]) -> jax.Array:
+        return rules.has_more(outcome[0]) & ~outcome[1].asked.any()
 
-    return over_runs(one_run)(states)
+    def one_run(state: State, answers: jax.Array) -> tuple[State, _Attempt]:
+        def step(state: State) -> tuple[_Attempt, State]:
+            after = rules.step(_with_tape(state, tape))
+            return _Attempt.of(after), _with_tape(after, None)
+
+        def try_step(outcome: tuple[State, _Attempt]) -> tuple[State, _Attempt]:
+            attempt, commit = defer(step, outcome[0])
+            return only_if(~attempt.asked.any(), commit, outcome[0]), attempt
+
+        tape = rules.blank_tape(answers)
+        return jax.lax.while_loop(goes_on, try_step, (state, _Attempt.of(_with_tape(state, tape))))
+
+    rules = stage.unpack()
+    states, attempts = over_runs(one_run)(packed.unpack(), answers)
+    return _reply(rules, states, attempts, states.evaluations)
 
 
-_START, _ADVANCE = Compiled(_start, "hasty"), Compiled(_advance, "hasty")
+def _take_over(stage: Packed, packed: Packed) -> Packed:
+    return pack(over_runs(stage.unpack().take_over)(packed.unpack()))
+
+
+_START = Compiled(_start, "hasty")
+_ADVANCE = Compiled(_advance, "hasty", small=True)
 _TAKE_OVER = Compiled(_take_over, "least")  # it evaluates nothing, so rounding does no harm
 
 
@@ -127,8 +140,7 @@ class _Turn(NamedTuple):
     states: Packed | None  # None until the start is over
     status: np.ndarray
     question: np.ndarray
-    run: np.ndarray  # of each row of the question
-    number: np.ndarray
+    places: np.ndarray  # of the question's rows, in the block's tapes
 
 
 class Dialogue:
@@ -136,11 +148,10 @@ class Dialogue:
 
     def __init__(self, rules: Rules, seeds: np.ndarray) -> None:
         stages = rules.stages(narrowing=False)
-        sizes = batch_sizes([stage.algorithm for stage in stages], rules.space)
-        rows = max(*sizes.start, sizes.widest[0]), *sizes.widest[1:]
+        sizes = batch_sizes(rules.algorithm.stages(rules.space, narrowing=False), rules.space)
+        rows = [sizes.widest[jax.tree.structure(stage.algorithm)] for stage in stages]
+        rows[0] = max(*sizes.start, rows[0])
         replays = [_Replay(**vars(stage), rows=n) for stage, n in zip(stages, rows, strict=True)]
-        busy = [stage.algorithm.has_work(rules.budget, rules.space.dim) for stage in stages]
-        replays[1:] = itertools.compress(replays[1:], busy[1:])
         self._seeds = seeds
         self._ring_length = sum(sizes.start + sizes.step)
         self._answers = np.zeros((len(seeds), 1 + self._ring_length))
@@ -148,7 +159,7 @@ class Dialogue:
         with jax.enable_x64(True):
             self._stages = jax.device_put(list(map(pack, replays)))
             if is_new_kind(self._stages, seeds):
-                self._prepare(first_is_busy=busy[0])
+                self._prepare(first_is_busy=stages[0].has_work())
             self._turn = self._replay(0, None)
 
     @property
@@ -167,9 +178,9 @@ class Dialogue:
     def answer(self, values: np.ndarray) -> None:
         """Take the values of the question's rows, or of only its first few."""
         turn = self._turn
-        run, number = turn.run[: len(values)], turn.number[: len(values)]
-        needed = max((number - turn.status[run, _COMMITTED]).tolist())
-        while needed > (length := self._answers.shape[1] - 1):
+        places, asked = turn.places[: len(values)], turn.status[_ASKED:]
+        run, number = places // (len(asked) // len(self._seeds)), asked[places]
+        while turn.status[_NEEDED] > (length := self._answers.shape[1] - 1):
             # In a ring that is repeated, each number still finds its value.
             self._answers = np.hstack([self._answers, self._answers[:, 1:]])
         self._answers[run, 1 + number % length] = values
@@ -205,10 +216,10 @@ class Dialogue:
             if len(turn.question):
                 return turn._replace(states=None)
             answers = self._fresh_ring()
-            if turn.status[:, _HAS_MORE].any():
+            if turn.status[_HAS_MORE]:
                 turn = self._try(_ADVANCE, stage, turn.states, answers)
         for later in range(stage + 1, len(self._stages)):
-            if len(turn.question) or not turn.status[:, _RUNNING].any():
+            if len(turn.question) or not turn.status[_RUNNING]:
                 break
             turn = self._try(_ADVANCE, later, _TAKE_OVER(self._stages[later], turn.states), answers)
         return turn
@@ -217,12 +228,10 @@ class Dialogue:
         arguments = self._stages[stage], given, answers
         if (function, stage) not in self._programs:
             self._programs[function, stage] = function.program(*arguments)
-        states, attempt = self._programs[function, stage](*arguments)
-        status, self._standing = np.asarray(attempt.status), attempt.standing
-        asked = status[:, _ASKED:]
-        places = asked.nonzero()
-        question = np.asarray(attempt.question)[places]
-        return _Turn(stage, states, status, question, places[0], asked[places])
+        states, reply = self._programs[function, stage](*arguments)
+        status, self._standing = np.asarray(reply.status), reply.standing
+        (places,) = status[_ASKED:].nonzero()
+        return _Turn(stage, states, status, np.asarray(reply.question).take(places, 0), places)
 
 
 class HostSearch(Dialogue):

@@ -10,7 +10,7 @@ import jax
 import jax.numpy as jnp
 
 from jaxmh.engine.algorithm import Algorithm
-from jaxmh.engine.arrays import once, pick, running_count
+from jaxmh.engine.arrays import pick, running_count, settled
 from jaxmh.engine.history import CHECKPOINTS, interval_of
 from jaxmh.engine.keys import derived_key
 from jaxmh.engine.pytree import Pytree
@@ -35,8 +35,13 @@ class Rules(Pytree):
     target: Any = None  # a run ends with the batch that reaches it
 
     def stages(self, *, narrowing: bool) -> list[Self]:
-        stages = self.algorithm.stages(self.space, narrowing=narrowing)
-        return [dataclasses.replace(self, algorithm=stage) for stage in stages]
+        """Return the stage that starts a run, and the later ones that have work."""
+        algorithms = self.algorithm.stages(self.space, narrowing=narrowing)
+        first, *later = (dataclasses.replace(self, algorithm=stage) for stage in algorithms)
+        return [first, *(stage for stage in later if stage.has_work())]
+
+    def has_work(self) -> bool:
+        return self.algorithm.has_work(self.budget, self.space.dim)
 
     def has_more(self, state: State) -> jax.Array:
         """Say whether this stage has steps left to make."""
@@ -54,7 +59,8 @@ class Rules(Pytree):
         """Return the starting positions, and which of them to evaluate."""
         x = self.algorithm.sample(derived_key(seed, _SAMPLE), self.space)
         count = self.algorithm.first_rows(self.budget, self.space.dim)
-        return x, None if count is None else jnp.arange(len(x)) < count
+        rows = 0 if isinstance(count, int) and not count else len(x)
+        return x, None if count is None else jnp.arange(rows) < count
 
     def first_state(
         self, seed: jax.Array, x: jax.Array, where: jax.Array | None, tape: Any = None
@@ -72,6 +78,8 @@ class Rules(Pytree):
             iteration=zero,
             ledger=Ledger(seed, budget, zero, history, jnp.int64(NEVER), tape),
         )
+        if where is not None and not len(where):
+            return state
         state, population = self.evaluate(state, x, where)
         return state._replace(population=population)
 
@@ -105,7 +113,7 @@ class Rules(Pytree):
             raise ValueError(f"evaluate takes rows of shape (n, {self.space.dim}), not {x.shape}")
         lower, upper = self.space.lower, self.space.upper
         position = jnp.where(x > lower, jnp.where(x < upper, x, upper), lower)  # NaN goes too
-        position = once(position)  # computed twice, it might be rounded in two ways
+        position = settled(position, self.budget < 0)  # or it might be rounded in two ways
         key_decode = derived_key(state.ledger.seed, _DECODE, state.evaluations)
         solution = self.space.decode(key_decode, position, state.best.solution)
 

@@ -17,8 +17,9 @@ class BatchSizes(NamedTuple):
     """The number of rows in each call of `evaluate`."""
 
     start: tuple[int, ...]
+    init: tuple[int, ...]  # those of the start that `init` makes
     step: tuple[int, ...]  # one step of each kind of stage
-    widest: tuple[int, ...]  # for each stage, the most in one call
+    widest: dict[Any, int]  # the most in one call, by the tree structure of the stage
 
     @property
     def largest(self) -> int:
@@ -35,6 +36,7 @@ def batch_sizes(stages: Sequence[Algorithm], space: Space) -> BatchSizes:
 def _batch_sizes(structure: Any, types: tuple[Any, ...]) -> BatchSizes:
     sizes: list[int] = []
     start: list[int] = []
+    init: list[int] = []
     widest: dict[Any, int] = {}
 
     def objective(solution: jax.Array, key: jax.Array) -> jax.Array:
@@ -50,8 +52,11 @@ def _batch_sizes(structure: Any, types: tuple[Any, ...]) -> BatchSizes:
             marks=(),
             solved_below=0,
         )
-        state = rules.start(jnp.uint64(0))
+        state = rules.first_state(jnp.uint64(0), *rules.sample(jnp.uint64(0)))
         start.extend(sizes)
+        state = rules.init(state)
+        init.extend(sizes[len(start) :])
+        start.extend(init)
         for kind, stage in {jax.tree.structure(stage): stage for stage in stages}.items():
             rules, known = dataclasses.replace(rules, algorithm=stage), len(sizes)
             state = rules.step(rules.take_over(state) if widest else state)
@@ -60,5 +65,4 @@ def _batch_sizes(structure: Any, types: tuple[Any, ...]) -> BatchSizes:
     leaves = [jax.ShapeDtypeStruct(leaf.shape, leaf.dtype) for leaf in types]
     stages, space = jax.tree.unflatten(structure, leaves)
     jax.eval_shape(trace, stages, space)
-    by_stage = tuple(widest[jax.tree.structure(stage)] for stage in stages)
-    return BatchSizes(tuple(start), tuple(sizes[len(start) :]), by_stage)
+    return BatchSizes(tuple(start), tuple(init), tuple(sizes[len(start) :]), widest)

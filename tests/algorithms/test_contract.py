@@ -7,7 +7,7 @@ import pytest
 
 from jaxmh import algorithms
 from jaxmh.algorithms import DE, PSO, Crisscross
-from jaxmh.engine import Space, compiler
+from jaxmh.engine import compiler
 from jaxmh.testing import check_algorithm
 
 NO_BETTER_THAN_CHANCE = {
@@ -26,15 +26,8 @@ def check():
     programs = collections.OrderedDict()
     efforts = dict.fromkeys(compiler._EFFORTS, compiler._EFFORTS["least"])
 
-    def without_last_bits(space, key, position, incumbent):
-        # Unoptimised code may round a batch in two ways, if it is too small for a barrier.
-        return jax.lax.reduce_precision(position, 11, 32)
-
     def check(algorithm, **settings):
-        with (
-            mock.patch.multiple(compiler, _programs=programs, _EFFORTS=efforts),
-            mock.patch.object(Space, "decode", without_last_bits),
-        ):
+        with mock.patch.multiple(compiler, _programs=programs, _EFFORTS=efforts):
             check_algorithm(algorithm, **settings)
 
     return check
@@ -47,7 +40,7 @@ def test_every_registered_algorithm(check, name):
 
 @pytest.mark.parametrize("algorithm", ["acs", "eo", Crisscross(base=PSO(population_size=7))])
 def test_the_real_programs_answer_with_the_very_bits_that_were_evaluated(algorithm):
-    check_algorithm(algorithm)  # these are among those that round in two ways when unoptimised
+    check_algorithm(algorithm)  # these are among those that could round in two ways
 
 
 def test_bssa_searches_with_a_steep_sigmoid(check):
