@@ -95,7 +95,8 @@ def suite_table(
     """A row per algorithm. Each is compared on the functions that it ran."""
 
     def first_call(cell: tuple[str, int]) -> tuple[tuple[str, int], float]:
-        return cell, compile_seconds(ours(cell[0], problems[cell[1]], 1, runs))
+        least = budget if cell[0] == "auto" else 1  # which phases it compiles depends on that
+        return cell, compile_seconds(ours(cell[0], problems[cell[1]], least, runs))
 
     compiled: dict[tuple[str, int], float] = {}
     timed, rivals = {}, {}

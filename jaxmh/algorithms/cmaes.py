@@ -16,6 +16,7 @@ from jaxmh.engine.arrays import only_if, pick
 MAX_DIM = 2000
 _HOST_BATCHES = 4  # more would save calls in large generations, but slow down small ones
 _MOST_FOR_BATCHES = 100  # variables; beyond, a spare row costs more than it saves
+_MOST_UNSORTED = 512
 _MARGIN = 0.05  # of the range: how far from a bound the fold starts to bend
 
 
@@ -85,40 +86,57 @@ class CMAES(Algorithm):
         )
 
     def step(self, key: jax.Array, state: State, evaluate: Evaluate) -> State:
-        source, generation = state.memory.gaussian, state.memory.generation
-        (batch, dim), before = state.population.position.shape, state.evaluations
-        own = jax.random.wrap_key_data(state.memory.key, impl=jax.random.key_impl(key))
-        key_sample, key_restart = jax.random.split(own)
+        z, x, wanted = self.draw(key, state, state.memory)
+        after, trial = evaluate(state, x, wanted if self._batches > 1 else None)
+        charged, batch = after.evaluations - state.evaluations, len(state.population.fitness)
+        strategy = self.gather(key, after, state.memory, z, trial.fitness, charged)
+        population = Population(trial.position[:batch], trial.fitness[:batch])
+        return after._replace(population=population, memory=strategy)
 
-        def draw(number: jax.Array) -> jax.Array:
+    def draw(self, key: jax.Array, state: State, old: Strategy) -> tuple[jax.Array, ...]:
+        """Return standard normal rows, the points that they make, and which to evaluate."""
+        dim, (key_sample, _) = len(state.lower), _own_keys(key, old)
+        batch = self.batch_size(dim)
+
+        def normal(number: jax.Array) -> jax.Array:
             return draws.normal(jax.random.fold_in(key_sample, number), (batch, dim))
 
-        z = jax.vmap(draw)(before // batch + jnp.arange(self._batches)).reshape(-1, dim)
-        unfolded = source.mean + source.step * z @ source.root.T
+        numbers = state.evaluations // batch + jnp.arange(self._batches)
+        z = jax.vmap(normal)(numbers).reshape(-1, dim)
+        unfolded = old.gaussian.mean + old.gaussian.step * z @ old.gaussian.root.T
         x = state.lower + (state.upper - state.lower) * fold(unfolded)
-        wanted = jnp.arange(len(x)) < generation.size if self._batches > 1 else None
-        state, trial = evaluate(state, x, wanted)
+        return z, x, jnp.arange(len(x)) < old.generation.size
 
-        write = jax.lax.dynamic_update_slice_in_dim
-        generation = generation._replace(
-            z=write(generation.z, z, generation.filled, 0),
-            fitness=write(generation.fitness, trial.fitness, generation.filled, 0),
-            filled=generation.filled + (state.evaluations - before).astype(jnp.int32),
+    def gather(
+        self,
+        key: jax.Array,
+        state: State,
+        old: Strategy,
+        z: jax.Array,
+        fitness: jax.Array,
+        count: jax.Array,
+    ) -> Strategy:
+        """Add the first `count` rows to the generation, and learn from it if it is full."""
+        write, filled = jax.lax.dynamic_update_slice_in_dim, old.generation.filled
+        generation = old.generation._replace(
+            z=write(old.generation.z, z, filled, 0),
+            fitness=write(old.generation.fitness, fitness, filled, 0),
+            filled=filled + count.astype(jnp.int32),
         )
-        key_restart = jax.random.fold_in(key_restart, state.evaluations // batch)
-        strategy = only_if(
+        number = state.evaluations // self.batch_size(len(state.lower))
+        key_restart = jax.random.fold_in(_own_keys(key, old)[1], number)
+        return only_if(
             generation.filled >= generation.size,
             lambda strategy: self._learn(key_restart, strategy),
-            state.memory._replace(generation=generation),
+            old._replace(generation=generation),
         )
-        population = Population(trial.position[:batch], trial.fitness[:batch])
-        return state._replace(population=population, memory=strategy)
 
     def _learn(self, key: jax.Array, old: Strategy) -> Strategy:
         z, fitness, _, size = old.generation
         dim, sampled = z.shape[1], jnp.arange(len(z)) < size
         fitness = jnp.where(sampled, fitness, jnp.inf)
-        new = adapt(old.gaussian, z, ranks(fitness), size, self.batch_size(dim))
+        batch = self.batch_size(dim)
+        new = adapt(old.gaussian, z, _leading_ranks(fitness, size, batch), size, batch)
 
         lowest, highest = fitness.min(), jnp.where(sampled, fitness, -jnp.inf).max()
         varies = highest - lowest > 1e-13 * jnp.abs(lowest)
@@ -133,7 +151,7 @@ class CMAES(Algorithm):
             & (record_age < 100 + 100 * dim**1.5 / size)
             & (new.generation < 100 + 150 * (dim + 3) ** 2 / jnp.sqrt(size))
         )
-        doubled = jnp.where(2 * size <= len(z), 2 * size, self.batch_size(dim))
+        doubled = jnp.where(2 * size <= len(z), 2 * size, batch)
         fresh = gaussian(jax.random.uniform(key, (dim,)), self.first_step)
         return Strategy(
             old.key,
@@ -143,6 +161,27 @@ class CMAES(Algorithm):
             healthy * record_age,
             healthy * flat_age,
         )
+
+
+def _own_keys(like: jax.Array, strategy: Strategy) -> jax.Array:
+    """Return the keys for samples and for restarts."""
+    return jax.random.split(jax.random.wrap_key_data(strategy.key, impl=jax.random.key_impl(like)))
+
+
+def _leading_ranks(values: jax.Array, size: jax.Array, batch: int) -> jax.Array:
+    """Rank the first `size` values. Most generations are too small to be worth a sort."""
+    if len(values) > _MOST_UNSORTED:
+        return ranks(values)
+    index = jnp.arange(len(values), dtype=jnp.int32)
+
+    def count_batch(number: jax.Array, rank: jax.Array) -> jax.Array:
+        rival, place = (
+            jax.lax.dynamic_slice_in_dim(a, number * batch, batch)[:, None] for a in (values, index)
+        )
+        ahead = (rival < values) | ((rival == values) & (place < index))
+        return rank + ahead.sum(axis=0, dtype=jnp.int32)
+
+    return jax.lax.fori_loop(0, size // batch, count_batch, jnp.zeros_like(index))
 
 
 def in_unit_box(state: State, x: jax.Array) -> jax.Array:

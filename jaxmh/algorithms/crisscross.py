@@ -59,7 +59,7 @@ class Crisscross(Algorithm):
     def take_over(self, key: jax.Array, state: State) -> State:
         return self.base.take_over(key, state)
 
-    def first_rows(self, budget: jax.Array, dim: int) -> jax.Array | None:
+    def first_rows(self, budget: jax.Array, dim: int) -> jax.Array | int | None:
         return self.base.first_rows(budget, dim)
 
     def live_rows(self, state: State) -> jax.Array | None:

@@ -8,12 +8,12 @@ import jax.numpy as jnp
 from jaxmh.algorithms import draws
 from jaxmh.algorithms.grouping import find_groups, probes
 from jaxmh.algorithms.lsrtde import LSRTDE, Mutation
+from jaxmh.algorithms.quasi_newton import LONGEST_DESCENT
 from jaxmh.algorithms.rdex import jittered
 from jaxmh.engine import Evaluate, Population, State
 from jaxmh.engine.arrays import pick, running_count
 
 MOST_FOR_CMA, MOST_FOR_DESCENT = 300, 2000  # variables, for the phases that follow
-LONGEST_DESCENT = 300  # evaluations per variable
 _MOST_FOR_GROUPING = 200  # the probes grow with their square
 
 _LEAST_BUDGET, _RESERVE = 700, 400  # per variable: to run at all, and kept for the next phase
@@ -42,7 +42,7 @@ class Episode(NamedTuple):
 class Episodes(LSRTDE):
     """L-SRTDE sized to the budget, which starts afresh on each group of variables."""
 
-    compiles_in_haste = True  # more phases follow
+    compiles_in_haste = True  # another phase follows
 
     def default_size(self, dim: int) -> float:
         return max(20 * dim, 60)
@@ -57,24 +57,31 @@ class Episodes(LSRTDE):
         allowance = jnp.minimum(_MOST_SHARE * budget, budget - _RESERVE * dim)
         return jnp.where(budget >= _LEAST_BUDGET * dim, allowance, 0)
 
-    def first_rows(self, budget: jax.Array, dim: int) -> jax.Array:
+    def first_rows(self, budget: jax.Array, dim: int) -> jax.Array | int:
+        return 0 if _is_probed(dim) else self._sample_size(budget, dim)
+
+    def _sample_size(self, budget: jax.Array, dim: int) -> jax.Array:
         size = _size_for(self.allowance(budget, dim), dim, self.first_size(dim))
-        return jnp.minimum(size, budget // 10 + 4)
+        return jnp.minimum(size, budget // 10 + 4).astype(jnp.int32)
 
     def init(self, key: jax.Array, state: State, evaluate: Evaluate) -> State:
-        dim, state = len(state.lower), super().init(key, state, evaluate)
+        rows, dim = state.population.position.shape
         allowance, groups = self.allowance(state.budget, dim), jnp.zeros(dim, jnp.int32)
-        if 1 < dim <= _MOST_FOR_GROUPING:
+        sampled = self._sample_size(state.budget, dim)
+        if _is_probed(dim):
             affordable = probes(dim) <= _PROBE_SHARE * allowance
-            state, groups = find_groups(key, state, evaluate, affordable)
+            state, groups = find_groups(
+                key, state, evaluate, jnp.arange(rows) < sampled, affordable
+            )
+        state = super().init(key, state, evaluate)
         # The more evenly the variables split, the less is spent on all of them at once.
         members = (groups == groups[:, None]).sum(axis=1).astype(jnp.float64)
         joint = allowance * (1 - (1 - _LEAST_JOINT_SHARE) * (1 - (members.max() / dim) ** 2))
-        size = jnp.minimum(_size_for(joint, dim, self.first_size(dim)), state.memory.size)
+        size = jnp.minimum(_size_for(joint, dim, rows), sampled)
         rest = jnp.where(groups.any(), allowance - joint, allowance)
         length = rest * members**1.5 / jnp.sqrt(members).sum()  # large groups are harder
         episode = Episode(groups, jnp.int32(-1), jnp.float64(0), joint, size, length)
-        return state._replace(memory=state.memory._replace(extra=episode))
+        return state._replace(memory=state.memory._replace(size=sampled, extra=episode))
 
     def planned_size(self, state: State) -> jax.Array:
         episode = state.memory.extra
@@ -153,6 +160,10 @@ class LastEpisodes(Episodes):
 
     def hands_over(self, state: State) -> bool:
         return False
+
+
+def _is_probed(dim: int) -> bool:
+    return 1 < dim <= _MOST_FOR_GROUPING
 
 
 def _size_for(evaluations: jax.Array, dim: jax.Array | int, most: int) -> jax.Array:

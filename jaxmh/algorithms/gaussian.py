@@ -10,6 +10,7 @@ from jax.lax import dynamic_slice_in_dim
 from jaxmh.engine.arrays import once, only_if
 from jaxmh.engine.fastmath import log2
 
+_MOST_WITHOUT_LAPACK = 30
 _MOST_FOR_FRESH_ROOTS = 100  # variables; up to here the tutorial factors C in every generation
 
 
@@ -55,6 +56,7 @@ def adapt(old: Gaussian, z: jax.Array, rank: jax.Array, size: jax.Array, batch: 
     shape_path = (1 - c_path) * old.shape_path + gain * y_mean
 
     kept = 1 - c_one - c_mu * (1 - bad_total) + ~steady * c_one * c_path * (2 - c_path)
+    kept, c_one, shape_path = once((kept, c_one, shape_path))
     covariance = kept * old.covariance + c_one * jnp.outer(shape_path, shape_path)
 
     def add_batch(number: jax.Array, total: jax.Array) -> jax.Array:
@@ -80,4 +82,17 @@ def _root(covariance: jax.Array, old: jax.Array, is_due: jax.Array) -> jax.Array
     def factor(_: jax.Array) -> jax.Array:
         return jax.lax.linalg.cholesky(covariance, symmetrize_input=False)
 
+    if len(old) <= _MOST_WITHOUT_LAPACK:
+        return _small_cholesky(covariance)
     return factor(old) if len(old) <= _MOST_FOR_FRESH_ROOTS else only_if(is_due, factor, old)
+
+
+def _small_cholesky(covariance: jax.Array) -> jax.Array:
+    """Without a library call, a small search can be a single kernel."""
+
+    def add_column(j: jax.Array, root: jax.Array) -> jax.Array:
+        rest = covariance[:, j] - (root * root[j]).sum(axis=1)
+        column = jnp.where(jnp.arange(len(rest)) >= j, rest / jnp.sqrt(rest[j]), 0)
+        return jax.lax.dynamic_update_index_in_dim(root, column, j, 1)
+
+    return jax.lax.fori_loop(0, len(covariance), add_column, jnp.zeros_like(covariance))

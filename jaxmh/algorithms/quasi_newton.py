@@ -8,8 +8,10 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 
-from jaxmh.engine import Evaluate, State
-from jaxmh.engine.arrays import pick
+from jaxmh.engine import State
+from jaxmh.engine.arrays import pick, rows
+
+LONGEST_DESCENT = 300  # evaluations per variable
 
 # The coarse spacing bears an objective's rounding, and the fine one ends nearer the minimum.
 _COARSE, _FINE = 1e-7, 1e-10
@@ -36,31 +38,50 @@ class Descent(NamedTuple):
     gained: jax.Array
     spacing: jax.Array  # of the differences; zero once the descent is over
     line: Line
+    slopes: jax.Array  # the next gradient, of which so many are known
+    known: jax.Array
+    began: jax.Array  # in evaluations
 
-    @property
-    def is_over(self) -> jax.Array:
-        return self.spacing == 0
+    def is_over(self, evaluations: jax.Array) -> jax.Array:
+        is_late = evaluations - self.began >= LONGEST_DESCENT * len(self.x)
+        return (self.spacing == 0) | (is_late & (self.known == 0))
 
 
-def descent_from(x: jax.Array) -> Descent:
+def descent_from(x: jax.Array, began: jax.Array) -> Descent:
     """Begin with a line search that goes nowhere, which evaluates `x`."""
     still, zero, unknown = jnp.zeros_like(x), jnp.float64(0), jnp.float64(jnp.inf)
     line = Line(still, zero, jnp.int32(_MOST_TRIES), zero, unknown)
-    return Descent(x, unknown, still, jnp.diag(still), still, zero, jnp.float64(_COARSE), line)
+    flat, spacing = jnp.zeros((len(x), len(x))), jnp.float64(_COARSE)
+    return Descent(x, unknown, still, flat, still, zero, spacing, line, still, jnp.int32(0), began)
 
 
-def descend(state: State, old: Descent, evaluate: Evaluate) -> tuple[State, Descent]:
-    """Evaluate either a gradient's differences or one point on the line."""
-    dim, span, searching = len(old.x), state.upper - state.lower, old.line.tries >= 0
-    spacing = jnp.where(old.x + old.spacing * span <= state.upper, old.spacing, -old.spacing)
-    offsets = jnp.where(searching, old.line.length * old.line.direction, jnp.diag(spacing))
-    state, points = evaluate(state, old.x + offsets * span, ~searching | (jnp.arange(dim) == 0))
-    after_trial = _after_trial(state, old, points.fitness[0])
-    after_gradient = _after_gradient(state, old, (points.fitness - old.fitness) / spacing)
-    new = pick(searching, after_trial, after_gradient)
+def next_points(state: State, old: Descent, count: int) -> tuple[jax.Array, jax.Array]:
+    """Return `count` rows and those that are wanted: one on the line, or a gradient's."""
+    dim, row, searching = len(old.x), jnp.arange(count), old.line.tries >= 0
+    differences = jnp.where(jnp.arange(dim) == old.known + row[:, None], _spacing(state, old), 0)
+    offsets = jnp.where(searching, old.line.length * old.line.direction, differences)
+    wanted = row < jnp.where(searching, 1, dim - old.known)
+    return old.x + offsets * (state.upper - state.lower), wanted
+
+
+def descend(state: State, old: Descent, fitness: jax.Array) -> Descent:
+    """Go on, given the fitness of the `next_points`."""
+    row, known = jnp.arange(len(old.x)) - old.known, old.known + len(fitness)
+    rises = rows(fitness, row.clip(0, len(fitness) - 1)) - old.fitness
+    slopes = jnp.where(row < 0, old.slopes, rises / _spacing(state, old))
+    after_gradient = _after_gradient(state, old._replace(known=jnp.int32(0)), slopes)
+    after_differences = pick(
+        known < len(old.x), old._replace(slopes=slopes, known=known), after_gradient
+    )
+    new = pick(old.line.tries >= 0, _after_trial(state, old, fitness[0]), after_differences)
     # Along a constraint it would only creep.
-    meets_wall = (jnp.isfinite(points.fitness) & (points.fitness > _WALL)).any()
-    return state, new._replace(spacing=jnp.where(meets_wall, 0, new.spacing))
+    meets_wall = (jnp.isfinite(fitness) & (fitness > _WALL)).any()
+    return new._replace(spacing=jnp.where(meets_wall, 0, new.spacing))
+
+
+def _spacing(state: State, old: Descent) -> jax.Array:
+    fits = old.x + old.spacing * (state.upper - state.lower) <= state.upper
+    return jnp.where(fits, old.spacing, -old.spacing)
 
 
 def _after_trial(state: State, old: Descent, fitness: jax.Array) -> Descent:

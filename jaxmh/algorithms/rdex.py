@@ -35,6 +35,8 @@ class RDEx(LSRTDE):
     program lets them leave.
     """
 
+    compiles_in_haste = True  # its step is the largest
+
     jitter_rate: float = bounded(0.4, low=0, high=1)
     jitter_scale: float = bounded(0.1, low=0)
     ordered_from: float = bounded(0.7, low=0, high=1)  # progress

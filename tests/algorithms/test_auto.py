@@ -15,8 +15,11 @@ ROTATION = np.linalg.qr(np.random.default_rng(0).normal(size=(6, 6)))[0]
 class Probe(Algorithm):
     population_size = 8  # so that the probes take three batches
 
+    def first_rows(self, budget, dim):
+        return 0
+
     def init(self, key, state, evaluate):
-        state, groups = find_groups(key, state, evaluate, jnp.bool_(True))
+        state, groups = find_groups(key, state, evaluate, jnp.arange(8) < 7, jnp.bool_(True))
         return state._replace(memory=groups)
 
 
@@ -32,7 +35,10 @@ def test_groups_are_the_variables_that_interact(fun, groups):
     rules = make_rules(Probe(), jaxmh.Problem(fun, BOX), 1000)
     state = jax.jit(rules.start)(np.uint64(1))
     assert "".join(map(str, state.memory)) == groups
-    assert state.evaluations == 8 + probes(6)
+    assert state.evaluations == 7 + probes(6)
+    values = jax.vmap(fun)(state.population.position)[:7]
+    expected = [*np.where(np.isnan(values), np.inf, values), np.inf]
+    assert state.population.fitness == pytest.approx(expected)
 
 
 def search(fun, budget):
@@ -41,6 +47,18 @@ def search(fun, budget):
 
 def test_a_small_budget_solves_a_smooth_ill_conditioned_function():
     assert search(lambda x: ((x - 1) @ ROTATION) ** 2 @ np.geomspace(1, 1e6, 6), 600).fun < 1e-6
+
+
+def test_a_gradient_that_takes_several_batches_serves_as_well():
+    """On the device a batch has CMA-ES's 13 rows; on the host it holds the whole gradient."""
+    weights, box = np.geomspace(1, 1e4, 28), [(-4, 6)] * 28
+
+    def fun(x):
+        return (x - 1) ** 2 @ weights
+
+    host, device = (jaxmh.minimize(f, box, budget=3500, target=1e-6) for f in (fun, jax.jit(fun)))
+    assert max(host.fun, device.fun) <= 1e-6
+    assert device.nfev == pytest.approx(host.nfev, abs=100)
 
 
 def test_the_descent_slides_along_a_bound():

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import jaxmh
+from jaxmh.algorithms.cmaes import _leading_ranks
 from jaxmh.algorithms.gaussian import adapt, gaussian
 
 with warnings.catch_warnings(action="ignore"):
@@ -38,6 +39,25 @@ def test_it_needs_about_as_many_evaluations_as_the_cma_package(name):
     print(name, np.median(ours.runs.nfev), np.median(theirs))
     assert (ours.runs.fun <= 1e-8).all()
     assert np.median(ours.runs.nfev) == pytest.approx(np.median(theirs), rel=0.25)
+
+
+@pytest.mark.usefixtures("x64")
+@pytest.mark.parametrize("dim", [1, 7, 30, 31])
+def test_the_root_is_the_cholesky_factor(dim):
+    z = np.random.default_rng(dim).normal(size=(2, 12, dim))
+    learn = jax.jit(lambda old, z: adapt(old, z, jnp.arange(12), jnp.int32(12), 12))
+    now = learn(learn(gaussian(jnp.zeros(dim), 1.0), z[0]), z[1])
+    np.testing.assert_allclose(now.root, np.linalg.cholesky(now.covariance), atol=1e-14)
+
+
+@pytest.mark.usefixtures("x64")
+@pytest.mark.parametrize("length", [40, 520])
+def test_a_generation_is_ranked_with_ties_in_their_order(length):
+    values = np.random.default_rng(0).choice([-1.5, 0, 2, 7, np.inf], length)
+    values[20:] = np.inf
+    rank = _leading_ranks(jnp.asarray(values), jnp.int32(20), 10)
+    assert (rank[:20] == values[:20].argsort(stable=True).argsort()).all()
+    assert (rank[20:] >= 20).all()
 
 
 def test_a_root_that_lags_still_follows_the_covariance():
