@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -15,19 +15,27 @@ from jaxmh.studies.store import Store
 
 ON_CHANGE = ("error", "rerun", "keep")
 _MOST_REASONS = 5
-# The code of these differs from version 0.1.0's, but up to so many variables their search does not.
-_SAME_AS_IN_0_1 = dict.fromkeys(("LSHADE", "JSO", "LSRTDE", "RDEx"), math.inf)
-_SAME_AS_IN_0_1 |= {"CMAES": 100, "Auto": 100}
+# The code of these differs from that version's, but up to so many variables their search does not.
+_SAME_AS_IN = {
+    "0.1.0": dict.fromkeys(("LSHADE", "JSO", "LSRTDE", "RDEx"), math.inf)
+    | {"CMAES": 100, "Auto": 100},
+    "0.2.0": dict.fromkeys(("RDEx", "CMAES", "Auto"), math.inf),
+}
 
 _TRACED: dict[Any, str] = {}  # by tree structure, which is how JAX looks programs up
 
 
 def reconcile(
-    store: Store, wanted: Mapping[Key, Record], budget: int | None, on_change: str
+    store: Store,
+    wanted: Mapping[Key, Record],
+    budget: int | None,
+    on_change: str,
+    built_in: Container[str],
 ) -> None:
     """Refuse, set aside or keep the saved cells that disagree with the `wanted` records.
 
-    `budget` is the study's, if it has one budget for all problems.
+    `budget` is the study's, if it has one budget for all problems. `built_in` has the names that
+    it gives to jaxmh's own algorithms.
     """
     algorithms = {key.algorithm: record["algorithm"] for key, record in wanted.items()}
     problems = {key[1:]: record for key, record in wanted.items()}
@@ -44,7 +52,8 @@ def reconcile(
         if algorithm and block.imported:
             yield f"the results of {key.algorithm} were added from {old['imported_from']}"
         elif algorithm:
-            policy = "keep" if _was_only_rewritten(old, algorithm) else on_change
+            is_same = key.algorithm in built_in and _was_only_rewritten(old, algorithm)
+            policy = "keep" if is_same else on_change
             yield from _edits(old["algorithm"], algorithm, "code", policy)
         if on_problem and old["problem"]["fingerprint"]:
             yield from _edits(
@@ -76,8 +85,8 @@ def reconcile(
 
 def _was_only_rewritten(old: Record, algorithm: Record) -> bool:
     made_by, kind = old.get("environment", {}).get("jaxmh"), old["algorithm"]["class"]
-    most_variables = _SAME_AS_IN_0_1.get(kind, 0) if kind == algorithm["class"] else 0
-    return made_by == "0.1.0" and old["problem"]["dim"] <= most_variables
+    most_variables = _SAME_AS_IN.get(made_by, {}).get(kind, 0)
+    return kind == algorithm["class"] and old["problem"]["dim"] <= most_variables
 
 
 def _edits(old: Record, new: Record, parts: str, on_change: str) -> Iterator[str]:

@@ -107,8 +107,9 @@ class Study:
         store, definitions = Store(self.path), self._definitions()
         fingerprints = {name: fingerprint(thing) for name, thing in definitions.items()}
         records = self._records(fingerprints)
+        built_in = {n for n, a in self.algorithms.items() if a.__module__.startswith("jaxmh.")}
         with store.writing():
-            reconcile(store, records, self._budget, on_change)
+            reconcile(store, records, self._budget, on_change, built_in)
             announce_incomparable(store.cells, self.problems)
             store.expect(records, self.runs)
             store.save_manifest()

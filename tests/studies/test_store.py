@@ -12,6 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from jaxmh import algorithms
 from jaxmh.problems import classical
 from jaxmh.studies import Results, Study, grid
 from jaxmh.studies.blocks import Block, DamagedFileError
@@ -155,12 +156,24 @@ def test_a_study_killed_twice_then_ended_on_four_devices_matches_an_unbroken_one
     assert (folder / "runs.csv").read_bytes() == (tmp_path / "unbroken/runs.csv").read_bytes()
 
 
+class CMAES(algorithms.CMAES):
+    """A user's own, which only has the same name."""
+
+
 @pytest.mark.parametrize(
-    ("version", "dim", "continues"),
-    [("0.1.0", 2, True), ("0.1.0", 101, False), ("0.2.0", 2, False)],
+    ("algorithm", "version", "dim", "continues"),
+    [
+        ("cma-es", "0.1.0", 2, True),
+        ("cma-es", "0.1.0", 101, False),
+        ("cma-es", "0.2.0", 101, True),
+        ("cma-es", "0.3.0", 2, False),
+        (CMAES(), "0.2.0", 2, False),
+    ],
 )
-def test_runs_of_a_champion_that_was_only_rewritten_are_kept(tmp_path, version, dim, continues):
-    study = Study("cma-es", classical("sphere", dim), runs=1, budget=10, path=tmp_path)
+def test_runs_of_a_champion_that_was_only_rewritten_are_kept(
+    tmp_path, algorithm, version, dim, continues
+):
+    study = Study({"cma-es": algorithm}, classical("sphere", dim), runs=1, budget=10, path=tmp_path)
     (record,) = study._records(
         {k: fingerprint(v) for k, v in study._definitions().items()}
     ).values()
