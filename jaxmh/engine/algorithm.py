@@ -27,7 +27,7 @@ class Algorithm(Pytree):
         return name_of(type(self))
 
     def sample(self, key: jax.Array, space: Space) -> jax.Array:
-        """Return the starting positions, which the engine evaluates."""
+        """Return the starting positions, which the engine evaluates as `first_rows` says."""
         return space.sample(key, self.population_size)
 
     def init(self, key: jax.Array, state: State, evaluate: Evaluate) -> State:

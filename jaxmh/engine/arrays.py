@@ -33,6 +33,7 @@ def once(tree: Tree) -> Tree:
     return tree if is_tiny else jax.lax.optimization_barrier(tree)
 
 
+@jax.custom_jvp
 def settled(array: jax.Array, never: jax.Array) -> jax.Array:
     """Like `once`, but it also holds where XLA takes no barrier: in a loop that is one kernel.
 
@@ -41,6 +42,9 @@ def settled(array: jax.Array, never: jax.Array) -> jax.Array:
     if array.size > LARGEST_ARRAY or current_device().platform != "cpu":
         return once(array)
     return only_if(never, jnp.negative, array)
+
+
+settled.defjvps(lambda tangent, *_: tangent, None)  # a loop has no reverse derivative
 
 
 def only_if(condition: jax.Array, change: Callable[[Tree], Tree], tree: Tree) -> Tree:

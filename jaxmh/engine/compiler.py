@@ -126,7 +126,9 @@ def _sightings(kind: Any) -> Iterator[int]:
 
 def _kind(arguments: Any) -> Any:
     leaves, structure = jax.tree.flatten(arguments)
-    return structure, tuple(getattr(leaf, "shape", ()) for leaf in leaves)
+    return structure, *(
+        (getattr(leaf, "shape", ()), getattr(leaf, "dtype", None)) for leaf in leaves
+    )
 
 
 @functools.cache

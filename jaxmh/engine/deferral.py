@@ -21,16 +21,15 @@ def defer(
     wanted, later_wanted = program.outvars[:count], program.outvars[count:]
     needed, now, later = _variables(wanted), list[JaxprEqn](), list[JaxprEqn]()
     for operation in reversed(program.eqns):
-        if needed.isdisjoint(operation.outvars):
+        if needed.isdisjoint(operation.outvars) and not operation.effects:
             later.append(operation)
         else:
             now.append(operation)
             needed |= _variables(operation.invars)
 
     def given(tree: Tree) -> dict[Var, Any]:
-        # A loop may have widened a Python number. It then has all of this traced again.
         pairs = zip(program.invars, jax.tree.leaves(tree), strict=True)
-        return {name: jax.numpy.asarray(leaf, name.aval.dtype) for name, leaf in pairs}
+        return {name: _as_traced(leaf, name.aval.dtype) for name, leaf in pairs}
 
     def finish(tree: Tree) -> Tree:
         second = _compute(reversed(later), values | given(tree), later_wanted)
@@ -39,6 +38,11 @@ def defer(
     values = dict(zip(program.constvars, closed.consts, strict=True)) | given(tree)
     first = _compute(reversed(now), values, wanted)
     return jax.tree.unflatten(jax.tree.structure(shapes[0]), first), finish
+
+
+def _as_traced(leaf: Any, dtype: Any) -> Any:
+    """A loop may have widened a Python number. It then has everything traced again."""
+    return leaf if jax.typeof(leaf).dtype == dtype else jax.lax.convert_element_type(leaf, dtype)
 
 
 def _variables(atoms: Iterable[Any]) -> set[Var]:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import jax
-from jax.experimental.scheduling_groups import xla_metadata_call
+import jaxlib
 from jax.extend.core import jaxprs_in_params
 
 from jaxmh.engine.packing import pack, stored_as
@@ -19,7 +19,7 @@ LARGEST_ARRAY = 40_000  # numbers
 
 # The request is undocumented, and XLA ends the process if it cannot comply. So it is made only of
 # releases, and for operations, that it was tried on.
-_FIRST_UNTRIED_JAX = (0, 13)
+TRIED_RELEASES = ("0.10.2", "0.12.2")  # of jaxlib; 0.11.2 fails on a scatter
 _OPERATIONS = """
     abs acos add and argmax argmin asin atan atan2 atanh bitcast_convert_type broadcast_in_dim ceil
     clamp concatenate cond convert_element_type copy cos cummax cummin cumprod cumsum
@@ -41,7 +41,7 @@ OPTIONS = {
 
 def suits(function: Callable[..., Any], arguments: Any) -> bool:
     """Say whether `function` can be one kernel, and holds no array that deserves better."""
-    if jax.__version_info__ >= _FIRST_UNTRIED_JAX:
+    if jaxlib.__version__ not in TRIED_RELEASES:
         return False
     program, tried = jax.jit(function).trace(*arguments).jaxpr.jaxpr, set(_OPERATIONS.split())
     kinds = {stored_as(given.aval.dtype).name for given in program.invars}
@@ -54,13 +54,19 @@ def suits(function: Callable[..., Any], arguments: Any) -> bool:
 
 def merged(function: Callable[..., Any]) -> Callable[..., Any]:
     """Return `function` as one kernel. Compile it with `OPTIONS`."""
+    from jax.experimental.scheduling_groups import xla_metadata_call  # other releases may lack it
 
     @xla_metadata_call(xla_cpu_small_call="true", inlineable="false")
     def kernel(packed: Any) -> Any:
         return jax.jit(function)(*packed.unpack())
 
-    # XLA fails on an argument that it finds unused, so there are just two: reals and integers.
-    return lambda *arguments: kernel(pack(arguments, most_to_join=math.inf))
+    def call(*arguments: Any) -> Any:
+        if jax.config.values["jax_disable_jit"]:
+            return function(*arguments)
+        # XLA fails on an argument that it finds unused, so there are just two: reals and integers.
+        return kernel(pack(arguments, most_to_join=math.inf))
+
+    return call
 
 
 def _operations(program: Any) -> Iterator[Any]:

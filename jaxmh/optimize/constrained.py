@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,8 +23,17 @@ class ConstrainedObjective(PythonObjective):
         return self._rank(x, value, violation(margins))
 
 
+class _Measured(NamedTuple):
+    """Stands in for a constraint that has been called already."""
+
+    protects: bool
+    margins: np.ndarray
+
+    def violation(self, x: np.ndarray) -> float:
+        return violation(self.margins)
+
+
 def _measure(probe: Probe, x: np.ndarray) -> tuple[float | None, np.ndarray]:
-    parts = [(constraint, constraint.margins(x)) for constraint in probe.constraints]
-    barred = any(constraint.protects and violation(part) > 0 for constraint, part in parts)
-    value = None if barred else probe._replace(constraints=[])(x)[0]
-    return value, np.concatenate([part for _, part in parts])
+    parts: list[Any] = [_Measured(c.protects, c.margins(x)) for c in probe.constraints]
+    value, _ = probe._replace(constraints=parts)(x)
+    return value, np.concatenate([part.margins for part in parts])

@@ -114,10 +114,6 @@ class Block:
         return {name: np.frombuffer(*array) for name, array in marshal.loads(self.packed).items()}
 
     @property
-    def path(self) -> Path:
-        return Path(self.file)
-
-    @property
     def imported(self) -> bool:
         return "imported_from" in self.record
 

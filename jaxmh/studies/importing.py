@@ -70,7 +70,7 @@ def _tidy(table: pd.DataFrame) -> pd.DataFrame:
         may_be_blank = name in ("best", "error", "evaluations", *MEASURES)
         bad = values.isna() & (table[name].notna() | (not may_be_blank))
         if name in ("dim", "run"):
-            bad |= values % 1 != 0
+            bad |= (values % 1 != 0) | (values.abs() >= 2**63)
         for row in np.flatnonzero(bad)[:1]:
             found = table[name].iloc[row]
             raise ValueError(
@@ -102,7 +102,7 @@ def _blocks(table: pd.DataFrame, store: Store, source: str) -> list[tuple[Record
     known = {Key.of(block.record)[1:]: block.record for block in store.blocks()} | own
     found: dict[Key, tuple[Record, Arrays]] = {}
     skipped: dict[str, None] = {}
-    ran = {key.algorithm for key, c in store.cells.items() if c.blocks and not c.first.imported}
+    ran = {key.algorithm for key, c in store.cells.items() if c.blocks and not c.imported}
     matched = functools.cache(lambda problem, dim: _match(problem, dim, list(known.values())))
     for (name, problem, dim), rows in table.groupby(list(Key._fields), sort=False):
         beside = matched(problem, int(dim))

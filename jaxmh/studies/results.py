@@ -79,11 +79,10 @@ class Results:
     @cached_property
     def missing(self) -> pd.DataFrame:
         """The cells that lack runs: how many, and the error if one stopped them."""
-        done = self.runs.groupby(list(Key._fields)).size().to_dict()
         rows = [
-            (*key, cell.runs - done.get(key, 0), cell.failure or "not run yet")
+            (*key, cell.lacking, cell.failure or "not run yet")
             for key, cell in self._index.items()
-            if done.get(key, 0) < cell.runs
+            if cell.lacking
         ]
         return pd.DataFrame(rows, columns=[*Key._fields, "runs", "reason"])
 

@@ -21,24 +21,27 @@ def test_each_operation_is_made_once_and_only_when_needed():
     jax.tree.map(np.testing.assert_array_equal, (first, finish(tree)), both(tree))
 
 
-class Widening(jaxmh.Algorithm):
-    """Its memory starts as a Python int, which JAX's loops promote."""
+class Unusual(jaxmh.Algorithm):
+    """Its memory has Python numbers, of which JAX's loops widen one, and it writes to a Ref."""
 
     def init(self, key, state, evaluate):
-        return state._replace(memory=1)
+        return state._replace(memory=(1, jnp.int32(0), 2))
 
     def step(self, key, state, evaluate):
+        scale, count, stride = state.memory
         noise = jax.random.normal(key, state.population.position.shape)
-        state, _ = evaluate(state, state.best.position + state.memory * noise)
-        return state._replace(memory=(state.memory + 1) * 0.3)
+        x = jax.new_ref(state.best.position + scale * noise)
+        x[...] *= 0.5
+        state, _ = evaluate(state, x[...])
+        return state._replace(memory=((scale + 1) * 0.3, count + stride, stride))
 
 
-def test_both_loops_promote_a_python_number_in_the_memory():
+def test_an_unusual_step_is_the_same_in_both_loops():
     def fun(x):
         return x @ x
 
     host, device = (
-        jaxmh.minimize(f, [(-4, 6)] * 2, algorithm=Widening(), budget=300, runs=2)
+        jaxmh.minimize(f, [(-4, 6)] * 2, algorithm=Unusual(), budget=300)
         for f in (fun, jax.jit(fun))
     )
     np.testing.assert_allclose(host.x, device.x, rtol=1e-9)

@@ -88,3 +88,14 @@ class _Tiniest(jaxmh.Algorithm):
 @pytest.mark.parametrize("wrap", [jax.jit, lambda fun: fun])
 def test_inner_loops_compile_when_they_are_tiny(algorithm, wrap):
     assert jaxmh.minimize(wrap(lambda x: 1.0), [(-5, 5)], algorithm=algorithm, budget=30).nfev == 30
+
+
+class _Downhill(jaxmh.Algorithm):
+    def step(self, key, state, evaluate):
+        x = state.population.position
+        slope = jax.grad(lambda x: evaluate(state, x)[1].fitness.sum())(x)
+        return evaluate(state, x - slope / 2)[0]
+
+
+def test_a_step_may_differentiate_through_evaluate():
+    assert jaxmh.minimize(BOWL, algorithm=_Downhill(), budget=60).fun < 1e-20

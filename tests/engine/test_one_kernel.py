@@ -1,5 +1,6 @@
 import jax
 import jax.numpy as jnp
+import jaxlib
 import numpy as np
 import pytest
 from jax import lax
@@ -11,7 +12,7 @@ from jaxmh.problems.columns import in_columns
 
 pytestmark = [
     pytest.mark.usefixtures("x64"),
-    pytest.mark.skipif(jax.__version_info__ >= one_kernel._FIRST_UNTRIED_JAX, reason="not asked"),
+    pytest.mark.skipif(jaxlib.__version__ not in one_kernel.TRIED_RELEASES, reason="not asked for"),
 ]
 
 X, N = np.random.default_rng(0).uniform(0.1, 0.9, (24, 24)), np.array([3, 1, 2, 1])
@@ -71,6 +72,15 @@ def test_an_argument_that_only_the_compiler_finds_unused_does_no_harm():
     small = Compiled(fun, small=True)
     assert is_one_kernel(small, X, N, N)
     np.testing.assert_allclose(small(X, N, N), X + 9)
+
+
+def test_the_choice_is_made_anew_for_another_dtype_and_without_jit():
+    small = Compiled(lambda x, n, m: x.at[n].add(len(m)), small=True)
+    assert is_one_kernel(small, X, N, X)
+    assert not is_one_kernel(small, X, N, X.astype(np.float32))
+    usual = small(X, N, X)
+    with jax.disable_jit():
+        np.testing.assert_array_equal(small(jnp.asarray(X), N, X), usual)
 
 
 @pytest.mark.parametrize(

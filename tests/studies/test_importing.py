@@ -42,6 +42,7 @@ def test_tables_as_people_write_them_give_the_same_runs(add, text):
         ("algorithm,problem,error\nx,3,1\nx,4,\n", "row 2 has no result"),
         ("algorithm,problem,error\nx,3,1\n,4,1\n", "row 2 has nothing for algorithm"),
         ("algorithm,problem,error\nx,3,1\nours,4,1\n", "already has other results called 'ours'"),
+        ("algorithm,problem,error,dim\nx,3,1,1e30\n", "for dim"),
         ("algorithm,problem,error,dim\nx,3,1,30\n", "are not the study's"),
         ("algorithm,problem,error,run\nx,3,1,1\nx,3,2,1\n", "run number twice"),
         ("algorithm,problem,error,evaluations\nx,3,1,2000\n", "budget is 1,000"),
