@@ -16,7 +16,7 @@ from jaxmh.engine.arrays import only_if, pick
 MAX_DIM = 2000
 _HOST_BATCHES = 4  # more would save calls in large generations, but slow down small ones
 _MOST_FOR_BATCHES = 100  # variables; beyond, a spare row costs more than it saves
-_MOST_UNSORTED = 512
+_MOST_UNSORTED = 512  # rows in the largest generation
 _MARGIN = 0.05  # of the range: how far from a bound the fold starts to bend
 
 

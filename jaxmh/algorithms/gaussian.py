@@ -10,7 +10,7 @@ from jax.lax import dynamic_slice_in_dim
 from jaxmh.engine.arrays import once, only_if
 from jaxmh.engine.fastmath import log2
 
-_MOST_WITHOUT_LAPACK = 30
+_MOST_WITHOUT_LAPACK = 30  # variables
 _MOST_FOR_FRESH_ROOTS = 100  # variables; up to here the tutorial factors C in every generation
 
 
