@@ -7,11 +7,11 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-from jax.extend.core import jaxprs_in_params
 from jax.tree_util import Partial
 
 from jaxmh.engine.idle_gpu import mention_idle_gpu
 from jaxmh.engine.keys import make_key
+from jaxmh.engine.one_kernel import operations
 from jaxmh.engine.parallel import THREADS_PER_GPU, current_device
 from jaxmh.engine.rules import Rules
 
@@ -59,8 +59,5 @@ def _values(objective: Any, space: Any, rows: int) -> jax.Array:
 
 
 def _largest_array(jaxpr: Any) -> int:
-    sizes = [1]
-    for equation in jaxpr.eqns:
-        sizes += (math.prod(getattr(out.aval, "shape", ())) for out in equation.outvars)
-        sizes += map(_largest_array, jaxprs_in_params(equation.params))
-    return max(sizes)
+    results = (result for operation in operations(jaxpr) for result in operation.outvars)
+    return max([1, *(math.prod(getattr(result.aval, "shape", ())) for result in results)])

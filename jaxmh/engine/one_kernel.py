@@ -48,7 +48,7 @@ def suits(function: Callable[..., Any], arguments: Any) -> bool:
     return kinds <= {"float64", "int64"} and all(
         operation.primitive.name in tried
         and all(value.aval.size <= LARGEST_ARRAY for value in operation.invars)
-        for operation in _operations(program)
+        for operation in operations(program)
     )
 
 
@@ -69,8 +69,9 @@ def merged(function: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
-def _operations(program: Any) -> Iterator[Any]:
+def operations(program: Any) -> Iterator[Any]:
+    """Yield the operations of a jaxpr, with those inside its loops and calls."""
     for operation in program.eqns:
         yield operation
         for inner in jaxprs_in_params(operation.params):
-            yield from _operations(inner)
+            yield from operations(inner)

@@ -54,7 +54,7 @@ def is_one_kernel(compiled, *arguments):
 
 def test_every_listed_operation_gives_the_usual_result():
     program = jax.make_jaxpr(every_operation)(X, N).jaxpr
-    used = {operation.primitive.name for operation in one_kernel._operations(program)}
+    used = {operation.primitive.name for operation in one_kernel.operations(program)}
     assert {*one_kernel._OPERATIONS.split()} - used <= {
         "stack",
         "unstack",
