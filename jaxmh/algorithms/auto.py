@@ -8,6 +8,7 @@ from jaxmh.algorithms.binary.chc import CHC
 from jaxmh.algorithms.binary.unibfs import UniBFS
 from jaxmh.algorithms.cmaes import CMAES
 from jaxmh.algorithms.episodes import MOST_FOR_CMA, MOST_FOR_DESCENT, Episodes, LastEpisodes
+from jaxmh.algorithms.partition import MOST_FOR_CELLS, Partition
 from jaxmh.algorithms.quasi_newton import Descent, descend, descent_from, next_points
 from jaxmh.algorithms.turns import FIRST_STEP, Turns
 from jaxmh.engine import Algorithm, Evaluate, Space, State
@@ -34,13 +35,14 @@ class Auto(Algorithm):
     def stages(self, space: Space, *, narrowing: bool) -> tuple[Algorithm, ...]:
         if space.binary:
             return (CHC() if space.dim <= _MOST_FOR_CHC else UniBFS(),)
-        exploring = Episodes().stages(space, narrowing=narrowing)
+        first = Partition() if space.dim <= MOST_FOR_CELLS else Episodes()
+        exploring = first.stages(space, narrowing=narrowing)
         if space.dim > MOST_FOR_DESCENT:
             return exploring
         if space.dim > MOST_FOR_CMA:
             return *exploring, _Descend(), _Resume(**vars(exploring[-1]))
         (cma,) = CMAES(first_step=FIRST_STEP).stages(space, narrowing=narrowing)
-        return *exploring, Turns(cma=cma, least_rows=0 if narrowing else space.dim)
+        return *exploring, Turns(lead=first.lead, cma=cma, least_rows=0 if narrowing else space.dim)
 
 
 class _Interlude(NamedTuple):

@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 
 from jaxmh.algorithms import draws
+from jaxmh.algorithms.cmaes import in_unit_box
 from jaxmh.algorithms.grouping import find_groups, probes
 from jaxmh.algorithms.lsrtde import LSRTDE, Mutation
 from jaxmh.algorithms.quasi_newton import LONGEST_DESCENT
@@ -19,7 +20,7 @@ _MOST_FOR_GROUPING = 200  # the probes grow with their square
 _LEAST_BUDGET, _RESERVE = 700, 400  # per variable: to run at all, and kept for the next phase
 _MOST_SHARE, _DESCENT_SHARE = 0.95, 0.5  # of the budget
 _PROBE_SHARE, _LEAST_JOINT_SHARE = 0.02, 0.6  # of this phase
-_LEAST_FIRST_SIZE, _LAST_SIZE = 24, 8
+LEAST_FIRST_SIZE, _LAST_SIZE = 24, 8
 _JITTER_RATE, _JITTER_SCALE = 0.4, 5e-4  # RDEx's, with the scale as a share of the range
 _SETTLED = 1e-12  # relative spread of the best points' values
 
@@ -62,7 +63,7 @@ class Episodes(LSRTDE):
 
     def _sample_size(self, budget: jax.Array, dim: int) -> jax.Array:
         size = _size_for(self.allowance(budget, dim), dim, self.first_size(dim))
-        return jnp.minimum(size, budget // 10 + 4).astype(jnp.int32)
+        return jnp.minimum(size, affordable_sample(budget)).astype(jnp.int32)
 
     def init(self, key: jax.Array, state: State, evaluate: Evaluate) -> State:
         rows, dim = state.population.position.shape
@@ -105,6 +106,16 @@ class Episodes(LSRTDE):
             return False
         spent = state.evaluations >= self.allowance(state.budget, len(state.lower))
         return spent | (self._episode_is_over(state) & ~state.memory.extra.groups.any())
+
+    @staticmethod
+    def lead(state: State) -> tuple[jax.Array, jax.Array]:
+        """Return where to go on, in the unit box, and with what step: the best few's spread."""
+        top = state.memory.top.position
+        best, points = in_unit_box(state, state.best.position), in_unit_box(state, top)
+        few = jnp.arange(len(points)) < (state.memory.size // 2).clip(2, 12)
+        step = jnp.sqrt(few @ ((points - best) ** 2).mean(axis=1) / few.sum())
+        # The best of a random sample says little; the mean of its better half says more.
+        return jnp.where(state.iteration == 0, few @ points / few.sum(), best), step
 
     def step(self, key: jax.Array, state: State, evaluate: Evaluate) -> State:
         key_restart, key_step = jax.random.split(key)
@@ -162,6 +173,10 @@ class LastEpisodes(Episodes):
         return False
 
 
+def affordable_sample(budget: jax.Array) -> jax.Array:
+    return budget // 10 + 4
+
+
 def _is_probed(dim: int) -> bool:
     return 1 < dim <= _MOST_FOR_GROUPING
 
@@ -169,4 +184,4 @@ def _is_probed(dim: int) -> bool:
 def _size_for(evaluations: jax.Array, dim: jax.Array | int, most: int) -> jax.Array:
     """20 D rows for 10,000 D evaluations, as L-SRTDE has. Less time needs fewer."""
     size = 20 * dim * (evaluations / (_MOST_SHARE * 10_000 * dim)) ** 0.7
-    return jnp.clip(size, _LEAST_FIRST_SIZE, most).astype(jnp.int32)
+    return jnp.clip(size, LEAST_FIRST_SIZE, most).astype(jnp.int32)

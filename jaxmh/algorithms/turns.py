@@ -1,14 +1,15 @@
 """The last phase of `Auto`: CMA-ES and BFGS in turns."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 
-from jaxmh.algorithms.cmaes import CMAES, Strategy, fold, in_unit_box, unfold
+from jaxmh.algorithms.cmaes import CMAES, Strategy, fold, unfold
 from jaxmh.algorithms.gaussian import gaussian
 from jaxmh.algorithms.quasi_newton import Descent, descend, descent_from, next_points
-from jaxmh.engine import Algorithm, Evaluate, Population, State, static
+from jaxmh.engine import Algorithm, Evaluate, State, static
 from jaxmh.engine.arrays import only_if, pick
 
 FIRST_STEP = 0.25  # CMA-ES's, as a share of the range
@@ -34,20 +35,16 @@ class Both(NamedTuple):
 class Turns(Algorithm):
     """The two share one call of `evaluate`, so that the objective is compiled once for them."""
 
+    lead: Callable[[State], tuple[jax.Array, jax.Array]] = static()  # of the phase before
     cma: CMAES
     least_rows: int = static(0)  # in a batch; a gradient that does not fit takes several
 
     def take_over(self, key: jax.Array, state: State) -> State:
-        """Start at the best point, with steps as long as the spread of the best few."""
-        top, batch = state.memory.top, self.cma.batch_size(len(state.lower))
-        best, points = in_unit_box(state, state.best.position), in_unit_box(state, top.position)
-        few = jnp.arange(len(points)) < (state.memory.size // 2).clip(2, 12)
-        step = jnp.sqrt(few @ ((points - best) ** 2).mean(axis=1) / few.sum())
-        # The best of a random sample says little; the mean of its better half says more.
-        centre = jnp.where(state.iteration == 0, few @ points / few.sum(), best)
+        centre, step = self.lead(state)
         strategy = self.cma.strategy(key, gaussian(unfold(centre), step.clip(1e-9, FIRST_STEP)))
         turn = Turn(jnp.int32(0), descent_from(state.best.position, state.evaluations))
-        population = Population(top.position[:batch], top.fitness[:batch])
+        batch = self.cma.batch_size(len(state.lower))
+        population = jax.tree.map(lambda array: array[:batch], state.population)
         return state._replace(population=population, memory=Both(strategy, turn))
 
     def step(self, key: jax.Array, state: State, evaluate: Evaluate) -> State:
