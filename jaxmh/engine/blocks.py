@@ -72,16 +72,17 @@ def most_runs(algorithm: Algorithm, problem: Problem, memory: int) -> int:
 
 
 def _rows(algorithm: Algorithm, problem: Problem) -> tuple[int, int]:
-    """The most points that one run evaluates at once: in a step, and at any time."""
+    """The most points that a run's first stage evaluates at once: in a step, and at any time."""
     on_host = isinstance(problem.objective, HostObjective)
     stages = algorithm.stages(problem.space, narrowing=not on_host)
-    sizes = batch_sizes(stages if on_host else stages[:1], _space(algorithm, problem))
-    if sizes.largest * problem.dim > MAX_COORDINATES:
+    sizes = next(batch_sizes(stages, _space(algorithm, problem)))
+    largest = max(sizes.calls)
+    if largest * problem.dim > MAX_COORDINATES:
         raise ValueError(
-            f"{sizes.largest:,} points of {problem.dim:,} variables are more than the limit of "
+            f"{largest:,} points of {problem.dim:,} variables are more than the limit of "
             f"{MAX_COORDINATES:,} numbers at once. Use a smaller population."
         )
-    return max(sizes.step, default=1), sizes.largest
+    return sizes.widest_step, largest
 
 
 def _space(algorithm: Algorithm, problem: Problem) -> Space:

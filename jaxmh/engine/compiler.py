@@ -104,7 +104,8 @@ class Compiled:
         wanted = _CPU_OPTIONS | _EFFORTS[self._effort]
         if self._small and one_kernel.suits(copy, arguments):
             function, wanted = one_kernel.merged(copy), wanted | _HASTY | one_kernel.OPTIONS
-        return jax.jit(function, compiler_options=dict(filter(_is_known, wanted.items())))
+        known = {name: value for name, value in wanted.items() if name in _known_options()}
+        return jax.jit(function, compiler_options=known)
 
 
 def stop_preparing() -> None:
@@ -133,25 +134,39 @@ def _kind(arguments: Any) -> Any:
 
 @functools.cache
 def _compilers() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(joblib.cpu_count(), "jaxmh-compiler")
+    """There are spare ones, since a compiler mostly waits for XLA's own threads."""
+    return ThreadPoolExecutor(joblib.cpu_count() + 2, "jaxmh-compiler")
 
 
 @functools.cache
-def _is_known(option: tuple[str, Any]) -> bool:
-    """XLA retires options from release to release, and refuses those that it does not know."""
+def _known_options() -> set[str]:
+    """XLA retires options from release to release, and refuses those that it does not know.
+
+    All are tried before the first program, since a trial would have to wait for that.
+    """
+    options = _CPU_OPTIONS | _HASTY | one_kernel.OPTIONS
+    if _is_accepted(options):
+        return set(options)
+    return {name for name, value in options.items() if _is_accepted({name: value})}
+
+
+def _is_accepted(options: dict[str, Any]) -> bool:
     try:
-        jax.jit(lambda: None).lower().compile(dict([option]))
+        jax.jit(lambda: None).lower().compile(options)
     except jax.errors.JaxRuntimeError:
         return False
     return True
 
 
 def _make_room() -> None:
-    crowded = _MAPPINGS.exists() and _MAPPINGS.read_bytes().count(b"\n") > _MOST_MAPPINGS
-    if crowded or len(_programs) >= _MOST_PROGRAMS:
-        for _ in range(len(_programs) // 8):
+    if (oldest := len(_programs) // 8) and (len(_programs) >= _MOST_PROGRAMS or _is_crowded()):
+        for _ in range(oldest):
             if jitted := _programs.popitem(last=False)[1].jitted:
                 jitted.clear_cache()
+
+
+def _is_crowded() -> bool:
+    return _MAPPINGS.exists() and _MAPPINGS.read_bytes().count(b"\n") > _MOST_MAPPINGS
 
 
 def enable_persistent_cache() -> None:

@@ -45,7 +45,7 @@ def start(rules: Rules, seeds: np.ndarray, call: Callable[..., Any] = Compiled._
     """
     sample = call(_sample, _without_objective(rules), seeds)
     states = call(_first_states, dataclasses.replace(rules, algorithm=None), seeds, *sample)  # type: ignore[arg-type]
-    init_evaluates = batch_sizes([rules.algorithm], rules.space).init
+    init_evaluates = next(batch_sizes([rules.algorithm], rules.space)).init
     return call(_init, rules if init_evaluates else _without_objective(rules), states)
 
 
@@ -84,7 +84,7 @@ def _loop_for(stages: list[Rules], runs: int) -> Compiled:
     first, *later = stages
     if later:
         return _advance_a_stage
-    (rows,) = batch_sizes([first.algorithm], first.space).widest.values()
+    rows = next(batch_sizes([first.algorithm], first.space)).widest_step
     return _advance_small if runs * rows * first.space.dim <= _SMALL_BATCH else _advance_unstaged
 
 

@@ -128,9 +128,8 @@ def _take_over(stage: Packed, packed: Packed) -> Packed:
     return pack(over_runs(stage.unpack().take_over)(packed.unpack()))
 
 
-_START = Compiled(_start, "hasty")
+_START, _TAKE_OVER = Compiled(_start, "least"), Compiled(_take_over, "least")
 _ADVANCE = Compiled(_advance, "hasty", small=True)
-_TAKE_OVER = Compiled(_take_over, "least")  # it evaluates nothing, so rounding does no harm
 
 
 class _Turn(NamedTuple):
@@ -148,18 +147,18 @@ class Dialogue:
 
     def __init__(self, rules: Rules, seeds: np.ndarray) -> None:
         stages = rules.stages(narrowing=False)
-        sizes = batch_sizes(rules.algorithm.stages(rules.space, narrowing=False), rules.space)
-        rows = [sizes.widest[jax.tree.structure(stage.algorithm)] for stage in stages]
-        rows[0] = max(*sizes.start, rows[0])
-        replays = [_Replay(**vars(stage), rows=n) for stage, n in zip(stages, rows, strict=True)]
-        self._seeds = seeds
-        self._ring_length = sum(sizes.start + sizes.step)
+        algorithms = [stage.algorithm for stage in stages]
+        self._seeds, self._stages = seeds, list[Packed]()
+        self._ring_length = sum(next(batch_sizes(algorithms, rules.space)).calls)
         self._answers = np.zeros((len(seeds), 1 + self._ring_length))
         self._programs: dict[Any, Program] = {}  # spares each call the search for its own
+        is_new, shapes = is_new_kind(stages, seeds), None
         with jax.enable_x64(True):
-            self._stages = jax.device_put(list(map(pack, replays)))
-            if is_new_kind(self._stages, seeds):
-                self._prepare(first_is_busy=stages[0].has_work())
+            for stage, sizes in zip(stages, batch_sizes(algorithms, rules.space), strict=True):
+                replay = _Replay(**vars(stage), rows=max(sizes.calls, default=1))
+                self._stages.append(jax.device_put(pack(replay)))
+                if is_new:
+                    shapes = self._prepare(self._stages[-1], shapes, is_busy=stage.has_work())
             self._turn = self._replay(0, None)
 
     @property
@@ -194,14 +193,13 @@ class Dialogue:
         """Return the results so far, with every value told."""
         return summarize(jax.device_get(self._standing).unpack())
 
-    def _prepare(self, *, first_is_busy: bool) -> None:
-        """Compile the stages side by side."""
-        (first, *later), answers = self._stages, self._answers
-        shapes, _ = _START.prepare(first, self._seeds, answers)
-        if first_is_busy:
-            shapes, _ = _ADVANCE.prepare(first, shapes, answers)
-        for stage in later:
-            shapes, _ = _ADVANCE.prepare(stage, _TAKE_OVER.prepare(stage, shapes), answers)
+    def _prepare(self, stage: Packed, shapes: Packed | None, *, is_busy: bool) -> Packed | None:
+        """Have a stage compiled while the next is traced. Take and return the states' shapes."""
+        if shapes is None:
+            shapes, _ = _START.prepare(stage, self._seeds, self._answers)
+        else:
+            shapes = _TAKE_OVER.prepare(stage, shapes)
+        return _ADVANCE.prepare(stage, shapes, self._answers)[0] if is_busy else shapes
 
     def _fresh_ring(self) -> np.ndarray:
         """Once a long start is over, the ring goes back to the length that was prepared for."""

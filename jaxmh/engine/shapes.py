@@ -1,8 +1,7 @@
 """What an algorithm will ask for, found by tracing it without running it."""
 
-import dataclasses
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import jax
@@ -11,58 +10,62 @@ import jax.numpy as jnp
 from jaxmh.engine.algorithm import Algorithm
 from jaxmh.engine.rules import Rules
 from jaxmh.engine.space import Space
+from jaxmh.engine.state import State
 
 
 class BatchSizes(NamedTuple):
-    """The number of rows in each call of `evaluate`."""
+    """The number of rows in each of a stage's calls of `evaluate`. Only the first stage starts."""
 
-    start: tuple[int, ...]
-    init: tuple[int, ...]  # those of the start that `init` makes
-    step: tuple[int, ...]  # one step of each kind of stage
-    widest: dict[Any, int]  # the most in one call, by the tree structure of the stage
+    sample: list[int]
+    init: list[int]
+    step: list[int]
 
     @property
-    def largest(self) -> int:
-        return max(self.start + self.step)
+    def calls(self) -> list[int]:
+        return self.sample + self.init + self.step
+
+    @property
+    def widest_step(self) -> int:
+        return max(self.step, default=1)
 
 
-def batch_sizes(stages: Sequence[Algorithm], space: Space) -> BatchSizes:
-    leaves, structure = jax.tree.flatten((tuple(stages), space))
-    with jax.enable_x64(True):
-        return _batch_sizes(structure, tuple(jax.typeof(leaf) for leaf in leaves))
+def batch_sizes(stages: Iterable[Algorithm], space: Space) -> Iterator[BatchSizes]:
+    """Yield those of each stage. A stage is traced only when its turn comes."""
+    state = None
+    for stage in stages:
+        leaves, structure = jax.tree.flatten((stage, space, state))
+        with jax.enable_x64(True):
+            sizes, state = _traced(structure, tuple(map(jax.typeof, leaves)))
+        yield sizes
 
 
 @functools.lru_cache(maxsize=256)
-def _batch_sizes(structure: Any, types: tuple[Any, ...]) -> BatchSizes:
-    sizes: list[int] = []
-    start: list[int] = []
-    init: list[int] = []
-    widest: dict[Any, int] = {}
+def _traced(structure: Any, types: tuple[Any, ...]) -> tuple[BatchSizes, State]:
+    """Return a stage's sizes, and the shapes of the state that it hands over."""
+    rows: list[int] = []
+    parts: list[list[int]] = []
 
     def objective(solution: jax.Array, key: jax.Array) -> jax.Array:
-        sizes.append(len(solution))
+        rows.append(len(solution))
         return jnp.zeros(len(solution))
 
-    def trace(stages: tuple[Algorithm, ...], space: Space) -> None:
-        rules = Rules(
-            algorithm=stages[0],
-            space=space,
-            objective=objective,
-            budget=1,
-            marks=(),
-            solved_below=0,
-        )
-        state = rules.first_state(jnp.uint64(0), *rules.sample(jnp.uint64(0)))
-        start.extend(sizes)
-        state = rules.init(state)
-        init.extend(sizes[len(start) :])
-        start.extend(init)
-        for kind, stage in {jax.tree.structure(stage): stage for stage in stages}.items():
-            rules, known = dataclasses.replace(rules, algorithm=stage), len(sizes)
-            state = rules.step(rules.take_over(state) if widest else state)
-            widest[kind] = max(sizes[known:], default=1)
+    def noted(state: State) -> State:
+        parts.append(rows.copy())
+        rows.clear()
+        return state
 
-    leaves = [jax.ShapeDtypeStruct(leaf.shape, leaf.dtype) for leaf in types]
-    stages, space = jax.tree.unflatten(structure, leaves)
-    jax.eval_shape(trace, stages, space)
-    return BatchSizes(tuple(start), tuple(init), tuple(sizes[len(start) :]), widest)
+    def trace(stage: Algorithm, space: Space, state: State | None) -> State:
+        rules = Rules(
+            algorithm=stage, space=space, objective=objective, budget=1, marks=(), solved_below=0
+        )
+        if state is None:
+            state = rules.init(
+                noted(rules.first_state(jnp.uint64(0), *rules.sample(jnp.uint64(0))))
+            )
+        else:
+            state = rules.take_over(noted(state))
+        return noted(rules.step(noted(state)))
+
+    leaves = [jax.ShapeDtypeStruct(t.shape, t.dtype, weak_type=t.weak_type) for t in types]
+    state = jax.eval_shape(trace, *jax.tree.unflatten(structure, leaves))
+    return BatchSizes(*parts), state
