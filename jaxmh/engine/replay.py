@@ -129,7 +129,17 @@ def _take_over(stage: Packed, packed: Packed) -> Packed:
 
 
 _START, _TAKE_OVER = Compiled(_start, "least"), Compiled(_take_over, "least")
-_ADVANCE = Compiled(_advance, "hasty", small=True)
+_ADVANCE, _ADVANCE_BRIEFLY = (
+    Compiled(_advance, effort, small=True) for effort in ("hasty", "least")
+)
+# Coordinates in a question. With fewer, a lone run's later stage loses under 5 µs an evaluation
+# to the least effort, and the first call gains most of a second.
+_BRIEF = 1000
+
+
+class _Stage(NamedTuple):
+    rules: Packed
+    advance: Compiled
 
 
 class _Turn(NamedTuple):
@@ -148,15 +158,20 @@ class Dialogue:
     def __init__(self, rules: Rules, seeds: np.ndarray) -> None:
         stages = rules.stages(narrowing=False)
         algorithms = [stage.algorithm for stage in stages]
-        self._seeds, self._stages = seeds, list[Packed]()
+        self._seeds, self._stages = seeds, list[_Stage]()
         self._ring_length = sum(next(batch_sizes(algorithms, rules.space)).calls)
         self._answers = np.zeros((len(seeds), 1 + self._ring_length))
         self._programs: dict[Any, Program] = {}  # spares each call the search for its own
-        is_new, shapes = is_new_kind(stages, seeds), None
+        is_new, shapes, follows_work = is_new_kind(stages, seeds), None, False
         with jax.enable_x64(True):
             for stage, sizes in zip(stages, batch_sizes(algorithms, rules.space), strict=True):
                 replay = _Replay(**vars(stage), rows=max(sizes.calls, default=1))
-                self._stages.append(jax.device_put(pack(replay)))
+                is_brief = (
+                    follows_work and len(seeds) == 1 and replay.rows * rules.space.dim < _BRIEF
+                )
+                advance = _ADVANCE_BRIEFLY if is_brief else _ADVANCE
+                self._stages.append(_Stage(jax.device_put(pack(replay)), advance))
+                follows_work = stage.has_work()
                 if is_new:
                     shapes = self._prepare(self._stages[-1], shapes, is_busy=stage.has_work())
             self._turn = self._replay(0, None)
@@ -193,13 +208,13 @@ class Dialogue:
         """Return the results so far, with every value told."""
         return summarize(jax.device_get(self._standing).unpack())
 
-    def _prepare(self, stage: Packed, shapes: Packed | None, *, is_busy: bool) -> Packed | None:
+    def _prepare(self, stage: _Stage, shapes: Packed | None, *, is_busy: bool) -> Packed | None:
         """Have a stage compiled while the next is traced. Take and return the states' shapes."""
         if shapes is None:
-            shapes, _ = _START.prepare(stage, self._seeds, self._answers)
+            shapes, _ = _START.prepare(stage.rules, self._seeds, self._answers)
         else:
-            shapes = _TAKE_OVER.prepare(stage, shapes)
-        return _ADVANCE.prepare(stage, shapes, self._answers)[0] if is_busy else shapes
+            shapes = _TAKE_OVER.prepare(stage.rules, shapes)
+        return stage.advance.prepare(stage.rules, shapes, self._answers)[0] if is_busy else shapes
 
     def _fresh_ring(self) -> np.ndarray:
         """Once a long start is over, the ring goes back to the length that was prepared for."""
@@ -207,23 +222,23 @@ class Dialogue:
 
     def _replay(self, stage: int, states: Packed | None) -> _Turn:
         answers = self._answers
-        if states is not None:
-            turn = self._try(_ADVANCE, stage, states, answers)
-        else:
-            turn = self._try(_START, stage, self._seeds, answers)
+        turn = self._try(stage, states, answers)
+        if states is None:
             if len(turn.question):
                 return turn._replace(states=None)
             answers = self._fresh_ring()
             if turn.status[_HAS_MORE]:
-                turn = self._try(_ADVANCE, stage, turn.states, answers)
+                turn = self._try(stage, turn.states, answers)
         for later in range(stage + 1, len(self._stages)):
             if len(turn.question) or not turn.status[_RUNNING]:
                 break
-            turn = self._try(_ADVANCE, later, _TAKE_OVER(self._stages[later], turn.states), answers)
+            turn = self._try(later, _TAKE_OVER(self._stages[later].rules, turn.states), answers)
         return turn
 
-    def _try(self, function: Compiled, stage: int, given: Any, answers: np.ndarray) -> _Turn:
-        arguments = self._stages[stage], given, answers
+    def _try(self, stage: int, states: Packed | None, answers: np.ndarray) -> _Turn:
+        rules, advance = self._stages[stage]
+        function, given = (_START, self._seeds) if states is None else (advance, states)
+        arguments = rules, given, answers
         if (function, stage) not in self._programs:
             self._programs[function, stage] = function.program(*arguments)
         states, reply = self._programs[function, stage](*arguments)
