@@ -8,7 +8,7 @@ from jaxmh.algorithms.binary.chc import CHC
 from jaxmh.algorithms.binary.unibfs import UniBFS
 from jaxmh.algorithms.cmaes import CMAES
 from jaxmh.algorithms.episodes import MOST_FOR_CMA, MOST_FOR_DESCENT, Episodes, LastEpisodes
-from jaxmh.algorithms.partition import MOST_FOR_CELLS, Partition
+from jaxmh.algorithms.partition import Partition
 from jaxmh.algorithms.quasi_newton import Descent, descend, descent_from, next_points
 from jaxmh.algorithms.turns import FIRST_STEP, Turns
 from jaxmh.engine import Algorithm, Evaluate, Space, State
@@ -21,8 +21,9 @@ class Auto(Algorithm):
 
     Source: our own design, which looks only at the dimension, the budget and the values that it
     gets. Below 700 evaluations per variable it leaves out L-SRTDE. Above 300 variables it leaves
-    out CMA-ES instead, and above 2,000 BFGS too. On subsets it is CHC, or UniBFS above 100
-    features. With inequality constraints, `minimize` ends it with SLSQP.
+    out CMA-ES instead, and above 2,000 BFGS too. For one or two continuous variables, Munos's
+    (2011) cutting of the box into cells takes L-SRTDE's place. On subsets it is CHC, or UniBFS
+    above 100 features. With inequality constraints, `minimize` ends it with SLSQP.
 
     Evaluations per step: those of the phase that it is in.
 
@@ -35,7 +36,7 @@ class Auto(Algorithm):
     def stages(self, space: Space, *, narrowing: bool) -> tuple[Algorithm, ...]:
         if space.binary:
             return (CHC() if space.dim <= _MOST_FOR_CHC else UniBFS(),)
-        first = Partition() if space.dim <= MOST_FOR_CELLS else Episodes()
+        first = Partition() if Partition.suits(space) else Episodes()
         exploring = first.stages(space, narrowing=narrowing)
         if space.dim > MOST_FOR_DESCENT:
             return exploring

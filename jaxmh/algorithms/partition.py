@@ -15,9 +15,8 @@ from jaxmh.algorithms.episodes import LEAST_FIRST_SIZE, affordable_sample
 from jaxmh.engine import Algorithm, Evaluate, Space, State
 from jaxmh.engine.arrays import rows, running_count
 
-MOST_FOR_CELLS = 2  # variables; from three on, L-SRTDE does as well or better
-
-_MOST_CELLS, _MOST_CUTS, _RESERVE = 1000, 7, 30  # per variable; the reserve is in evaluations
+_MOST_CUTS = {1: 10, 2: 14}  # in a cell, by dimension; from three on, L-SRTDE does as well
+_MOST_CELLS, _RESERVE = 1000, 30  # per variable; the reserve is in evaluations
 _SHARE = 0.7  # of the rest of the budget
 _LEAD = 27  # the next phase's first step, in widths of the best cell
 
@@ -35,6 +34,11 @@ class Partition(Algorithm):
     best point of a random sample: the runs then differ, and the box's own centre is not favoured.
     """
 
+    @staticmethod
+    def suits(space: Space) -> bool:
+        """Cuts between two whole numbers would be wasted."""
+        return space.dim in _MOST_CUTS and not space.has_integers
+
     def sample(self, key: jax.Array, space: Space) -> jax.Array:
         return space.sample(key, LEAST_FIRST_SIZE)
 
@@ -43,7 +47,7 @@ class Partition(Algorithm):
 
     def init(self, key: jax.Array, state: State, evaluate: Evaluate) -> State:
         dim = len(state.lower)
-        most = (_MOST_CELLS + 2 * _MOST_CUTS) * dim
+        most = _MOST_CELLS * dim + 2 * _MOST_CUTS[dim]
         centre = jnp.broadcast_to(in_unit_box(state, state.best.position), (most, dim))
         cuts = jnp.where(jnp.arange(most) == 0, 0, -1).astype(jnp.int32)
         return state._replace(memory=Cells(centre, jnp.full(most, state.best.fitness), cuts))
@@ -55,7 +59,7 @@ class Partition(Algorithm):
 
     def step(self, key: jax.Array, state: State, evaluate: Evaluate) -> State:
         old, (most, dim) = state.memory, state.memory.centre.shape
-        cuts = np.arange(_MOST_CUTS * dim, dtype=np.int32)
+        cuts = np.arange(_MOST_CUTS[dim], dtype=np.int32)
         cell, chosen = _choose(old, cuts)
         third = np.eye(dim)[cuts % dim] / 3.0 ** (cuts[:, None] // dim + 1)
         centre = (jnp.tile(rows(old.centre, cell), (2, 1)) + np.vstack([third, -third])) % 1

@@ -24,6 +24,10 @@ class Space(Pytree):
     def dim(self) -> int:
         return len(self.lower)
 
+    @property
+    def has_integers(self) -> bool:
+        return False
+
     def sample(self, key: jax.Array, count: int) -> jax.Array:
         """Return `count` starting positions."""
         return self.lower + jax.random.uniform(key, (count, self.dim)) * (self.upper - self.lower)

@@ -15,6 +15,10 @@ class Variables(Space):
     x0: Any  # (points, dim) or None
     integer: Any  # (dim,) bool or None
 
+    @property
+    def has_integers(self) -> bool:
+        return bool(integers(self).any())
+
     def sample(self, key: jax.Array, count: int) -> jax.Array:
         x = super().sample(key, count)
         return x if self.x0 is None else x.at[: len(self.x0)].set(self.x0[:count])

@@ -1,6 +1,6 @@
 """Keeps saved runs apart from runs with other settings, code or data."""
 
-import math
+import sys
 import warnings
 from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
@@ -15,11 +15,13 @@ from jaxmh.studies.store import Store
 
 ON_CHANGE = ("error", "rerun", "keep")
 _MOST_REASONS = 5
-# The code of these differs from that version's, but up to so many variables their search does not.
+_ALL, _FROM_THREE = range(sys.maxsize), range(3, sys.maxsize)
+# The code of these differs from that version's, but in these dimensions their search does not.
 _SAME_AS_IN = {
-    "0.1.0": dict.fromkeys(("LSHADE", "JSO", "LSRTDE", "RDEx"), math.inf)
-    | {"CMAES": 100, "Auto": 100},
-    "0.2.0": dict.fromkeys(("RDEx", "CMAES", "Auto"), math.inf),
+    "0.1.0": dict.fromkeys(("LSHADE", "JSO", "LSRTDE", "RDEx"), _ALL)
+    | {"CMAES": range(101), "Auto": range(3, 101)},
+    "0.2.0": {"RDEx": _ALL, "CMAES": _ALL, "Auto": _FROM_THREE},
+    "0.3.0": {"Auto": _FROM_THREE},
 }
 
 _TRACED: dict[Any, str] = {}  # by tree structure, which is how JAX looks programs up
@@ -85,8 +87,8 @@ def reconcile(
 
 def _was_only_rewritten(old: Record, algorithm: Record) -> bool:
     made_by, kind = old.get("environment", {}).get("jaxmh"), old["algorithm"]["class"]
-    most_variables = _SAME_AS_IN.get(made_by, {}).get(kind, 0)
-    return kind == algorithm["class"] and old["problem"]["dim"] <= most_variables
+    dims = _SAME_AS_IN.get(made_by, {}).get(kind, ())
+    return kind == algorithm["class"] and old["problem"]["dim"] in dims
 
 
 def _edits(old: Record, new: Record, parts: str, on_change: str) -> Iterator[str]:

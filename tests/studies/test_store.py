@@ -168,17 +168,19 @@ class CMAES(algorithms.CMAES):
         ("cma-es", "0.2.0", 101, True),
         ("cma-es", "0.3.0", 2, False),
         (CMAES(), "0.2.0", 2, False),
+        ("auto", "0.3.0", 2, False),
+        ("auto", "0.3.0", 3, True),
     ],
 )
 def test_runs_of_a_champion_that_was_only_rewritten_are_kept(
     tmp_path, algorithm, version, dim, continues
 ):
-    study = Study({"cma-es": algorithm}, classical("sphere", dim), runs=1, budget=10, path=tmp_path)
+    study = Study(algorithm, classical("sphere", dim), runs=1, budget=10, path=tmp_path)
     (record,) = study._records(
         {k: fingerprint(v) for k, v in study._definitions().items()}
     ).values()
     record["algorithm"]["fingerprint"] = "of the older code"
     record |= {"width": 1, "block": 0, "environment": {"jaxmh": version}}
     Store(tmp_path).add(record, {"run": [0], "best": [7.0], "evaluations": [10]})
-    with nullcontext() if continues else pytest.raises(ValueError, match="code of cma-es changed"):
+    with nullcontext() if continues else pytest.raises(ValueError, match=r"code of \S+ changed"):
         assert study.run().runs["best"].tolist() == [7]
