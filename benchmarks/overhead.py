@@ -1,9 +1,6 @@
 """What `minimize` adds to each call of a cheap NumPy function, beside SciPy's DE."""
 
 import functools
-import subprocess
-import sys
-import time
 import timeit
 
 import numpy as np
@@ -12,8 +9,6 @@ from scipy.optimize import differential_evolution
 
 import jaxmh
 from benchmarks.speed import microseconds, show
-
-FIRST_CALL = "import jaxmh; jaxmh.minimize(lambda x: x @ x, [(-5, 5)] * 10, budget=10_000)"
 
 
 def rastrigin(x: np.ndarray) -> float:
@@ -40,9 +35,6 @@ def overheads(dim: int, budget: int) -> dict[str, float]:
 
 
 def main() -> None:
-    began = time.perf_counter()
-    subprocess.run([sys.executable, "-c", FIRST_CALL], check=True)
-    print(f"A new process, its imports and a first call: {time.perf_counter() - began:.1f} s")
     sizes = [(2, 2000), (2, 20_000), (10, 2000), (10, 100_000), (30, 30_000)]
     index = pd.MultiIndex.from_tuples(sizes, names=["dim", "budget"])
     show(
