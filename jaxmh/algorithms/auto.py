@@ -36,7 +36,7 @@ class Auto(Algorithm):
     def stages(self, space: Space, *, narrowing: bool) -> tuple[Algorithm, ...]:
         if space.binary:
             return (CHC() if space.dim <= _MOST_FOR_CHC else UniBFS(),)
-        first = Partition() if Partition.suits(space) else Episodes()
+        first = Partition(starts=space.starts) if Partition.suits(space) else Episodes()
         exploring = first.stages(space, narrowing=narrowing)
         if space.dim > MOST_FOR_DESCENT:
             return exploring

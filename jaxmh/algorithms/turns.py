@@ -35,6 +35,8 @@ class Both(NamedTuple):
 class Turns(Algorithm):
     """The two share one call of `evaluate`, so that the objective is compiled once for them."""
 
+    has_light_steps = True
+
     lead: Callable[[State], tuple[jax.Array, jax.Array]] = static()  # of the phase before
     cma: CMAES
     least_rows: int = static(0)  # in a batch; a gradient that does not fit takes several

@@ -28,6 +28,11 @@ class Space(Pytree):
     def has_integers(self) -> bool:
         return False
 
+    @property
+    def starts(self) -> int:
+        """How many points of a sample were given by the user."""
+        return 0
+
     def sample(self, key: jax.Array, count: int) -> jax.Array:
         """Return `count` starting positions."""
         return self.lower + jax.random.uniform(key, (count, self.dim)) * (self.upper - self.lower)

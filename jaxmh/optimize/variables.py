@@ -19,6 +19,10 @@ class Variables(Space):
     def has_integers(self) -> bool:
         return bool(integers(self).any())
 
+    @property
+    def starts(self) -> int:
+        return 0 if self.x0 is None else len(self.x0)
+
     def sample(self, key: jax.Array, count: int) -> jax.Array:
         x = super().sample(key, count)
         return x if self.x0 is None else x.at[: len(self.x0)].set(self.x0[:count])

@@ -1,3 +1,5 @@
+import itertools
+
 import jax
 import numpy as np
 import pytest
@@ -15,6 +17,10 @@ def rugged(x):
     return np.where(x[:, 0] > 4, np.nan, (np.sin(3 * x) + 0.1 * x).sum(1) // 1e-7)
 
 
+def bowl(x):
+    return ((x - [1, 11]) ** 2).sum(1)
+
+
 def batches_of(fun, box, budget, **keywords):
     batches = []
 
@@ -26,7 +32,7 @@ def batches_of(fun, box, budget, **keywords):
     return batches
 
 
-def plain_batches(sample, box, most_cuts):
+def plain_batches(sample, box, allowance):
     lower, span, dim = box[:, 0], np.ptp(box, axis=1), len(box)
 
     def cell(centre, cuts):
@@ -34,13 +40,15 @@ def plain_batches(sample, box, most_cuts):
         return {"centre": centre, "cuts": cuts, "value": 1e300 if np.isnan(value) else value}
 
     cells = [cell((sample[np.nanargmin(rugged(sample))] - lower) / span, 0)]
-    while True:
+    for step in itertools.count():
         chosen = []
-        for cuts in range(most_cuts):
+        for cuts in range(14 * dim):
             peers = [c for c in cells if c["cuts"] == cuts]
             best = min(peers, key=lambda c: c["value"], default=None)
             if best and all(best["value"] < larger["value"] for larger in chosen):
                 chosen.append(best)
+        if step % 4 and len(sample) + len(cells) - 1 <= 0.7 * allowance:
+            chosen = [c for c in chosen if c["cuts"] < 6 * dim]
         new = []
         for sign in (1, -1):
             for old in chosen:
@@ -50,13 +58,14 @@ def plain_batches(sample, box, most_cuts):
         for old in chosen:
             old["cuts"] += 1
         cells += new
-        yield lower + span * np.array([c["centre"] for c in new])
+        if new:
+            yield lower + span * np.array([c["centre"] for c in new])
 
 
-@pytest.mark.parametrize(("dim", "most_cuts", "allowance"), [(1, 10, 1000), (2, 14, 1358)])
-def test_the_cells_are_cut_as_in_plain_python(dim, most_cuts, allowance):
+@pytest.mark.parametrize(("dim", "allowance"), [(1, 1000), (2, 1358)])
+def test_the_cells_are_cut_as_in_plain_python(dim, allowance):
     sample, *batches = batches_of(rugged, BOX[:dim], 2000)
-    expected, spent = plain_batches(sample, BOX[:dim], most_cuts), len(sample)
+    expected, spent = plain_batches(sample, BOX[:dim], allowance), len(sample)
     while spent < allowance:
         batch = batches.pop(0)
         np.testing.assert_allclose(batch, next(expected), atol=1e-12)
@@ -95,6 +104,20 @@ def test_any_budget_is_spent_inside_any_box(budget, lower, span, fun):
     points = np.vstack(batches_of(fun, box, budget))
     assert len(points) == budget
     assert ((box[:, 0] <= points) & (points <= box[:, 1])).all()
+
+
+def test_the_cuts_reach_a_tight_target_early():
+    assert len(np.vstack(batches_of(bowl, BOX, 20_000, target=1e-10))) < 1300
+
+
+def test_a_fixed_variable_is_not_cut():
+    points = np.vstack(batches_of(rugged, [(3, 3), (10, 13)], 2000))[:1358]
+    assert len(np.unique(points, axis=0)) == len(points)
+
+
+def test_every_starting_point_is_evaluated():
+    x0 = np.linspace(*BOX.T, 70)
+    np.testing.assert_array_equal(batches_of(bowl, BOX, 100, x0=x0)[0], x0)
 
 
 def test_whole_numbers_are_searched_by_a_population():
