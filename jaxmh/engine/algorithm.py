@@ -18,6 +18,7 @@ class Algorithm(Pytree):
 
     label: ClassVar[str]  # set this where the class's own name will not do
     binary: ClassVar[bool] = False  # works on bits alone
+    has_light_steps: ClassVar[bool] = False  # small ones are quick even if not optimised
 
     population_size = 30  # declare it as a static field to let users set it
 

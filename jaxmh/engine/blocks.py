@@ -5,11 +5,13 @@ Rounding depends on a program's shapes, so the width never depends on the number
 
 import math
 import os
+from collections.abc import Iterator
 
 import jax
 import numpy as np
 
 from jaxmh.engine.algorithm import Algorithm
+from jaxmh.engine.dialogue import HostSearch
 from jaxmh.engine.gpu import gpu_memory, runs_that_fit
 from jaxmh.engine.history import geometric_marks
 from jaxmh.engine.keys import run_seeds
@@ -17,15 +19,13 @@ from jaxmh.engine.loop import DeviceSearch
 from jaxmh.engine.messages import whole_number
 from jaxmh.engine.parallel import stop_if_cancelled
 from jaxmh.engine.problem import HostObjective, Problem
-from jaxmh.engine.replay import HostSearch
 from jaxmh.engine.rules import SOLVED_ERROR, Rules
 from jaxmh.engine.runs import Runs
-from jaxmh.engine.shapes import batch_sizes
+from jaxmh.engine.shapes import BatchSizes, batch_sizes
 from jaxmh.engine.space import Space
 
 MAX_BUDGET = 10**12
 MAX_RUNS = 1_000_000
-MAX_COORDINATES = 200_000_000  # in one run's batch: 1.6 GB for each copy of the population
 
 # Coordinates evaluated at once: a CPU wants them in its cache, a GPU wants to be filled,
 # and a host objective wants few calls, but none so large that its memory is mapped afresh.
@@ -47,6 +47,9 @@ def block_width(
     `memory` is the `gpu_memory` of the machine that will do the work, if that is another.
     """
     runs = whole_number("runs", runs, 1, MAX_RUNS)
+    if runs == 1:
+        next(_sizes(algorithm, problem))  # it only checks; later stages are traced as they compile
+        return 1
     memory = gpu_memory() if memory is None else memory
     if not alone or isinstance(problem.objective, HostObjective):
         spread = 1
@@ -72,17 +75,15 @@ def most_runs(algorithm: Algorithm, problem: Problem, memory: int) -> int:
 
 
 def _rows(algorithm: Algorithm, problem: Problem) -> tuple[int, int]:
-    """The most points that a run's first stage evaluates at once: in a step, and at any time."""
+    """The most points that one run evaluates at once: in a step, and at any time."""
+    sizes = list(_sizes(algorithm, problem))
+    return max(s.widest_step for s in sizes), max(rows for s in sizes for rows in s.calls)
+
+
+def _sizes(algorithm: Algorithm, problem: Problem) -> Iterator[BatchSizes]:
     on_host = isinstance(problem.objective, HostObjective)
     stages = algorithm.stages(problem.space, narrowing=not on_host)
-    sizes = next(batch_sizes(stages, _space(algorithm, problem)))
-    largest = max(sizes.calls)
-    if largest * problem.dim > MAX_COORDINATES:
-        raise ValueError(
-            f"{largest:,} points of {problem.dim:,} variables are more than the limit of "
-            f"{MAX_COORDINATES:,} numbers at once. Use a smaller population."
-        )
-    return sizes.widest_step, largest
+    return batch_sizes(stages if on_host else stages[:1], _space(algorithm, problem))
 
 
 def _space(algorithm: Algorithm, problem: Problem) -> Space:

@@ -1,4 +1,4 @@
-"""The host loop: any algorithm as ask and tell, derived from its `step`.
+"""The host loop's compiled programs, derived from an algorithm's `step`.
 
 A step is pure, so it can be replayed with the values told so far. The first batch that it
 finds unanswered is the next question. Once nothing is unanswered, the step is committed.
@@ -8,17 +8,14 @@ from typing import Any, NamedTuple, Self
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 
 from jaxmh.engine.arrays import only_if, over_runs
-from jaxmh.engine.compiler import Compiled, Program, is_new_kind
+from jaxmh.engine.compiler import Compiled
 from jaxmh.engine.deferral import defer
 from jaxmh.engine.packing import Packed, pack
-from jaxmh.engine.problem import HostObjective
 from jaxmh.engine.pytree import static
 from jaxmh.engine.rules import Rules, is_running
-from jaxmh.engine.runs import Runs, Standing, standing, summarize
-from jaxmh.engine.shapes import batch_sizes
+from jaxmh.engine.runs import Standing, standing
 from jaxmh.engine.state import State
 
 
@@ -80,7 +77,7 @@ class _Reply(NamedTuple):
 
 # In a status: whether any run goes on, whether its stage does, how long the ring must be, and from
 # there on the tapes' `asked`.
-_RUNNING, _HAS_MORE, _NEEDED, _ASKED = range(4)
+RUNNING, HAS_MORE, NEEDED, ASKED = range(4)
 
 
 def _reply(
@@ -128,137 +125,29 @@ def _take_over(stage: Packed, packed: Packed) -> Packed:
     return pack(over_runs(stage.unpack().take_over)(packed.unpack()))
 
 
-_START, _TAKE_OVER = Compiled(_start, "least"), Compiled(_take_over, "least")
-_ADVANCE, _ADVANCE_BRIEFLY = (
-    Compiled(_advance, effort, small=True) for effort in ("hasty", "least")
-)
-# Coordinates in a question. With fewer, a lone run's later stage loses under 5 µs an evaluation
-# to the least effort, and the first call gains most of a second.
-_BRIEF = 1000
+_START = {effort: Compiled(_start, effort) for effort in ("hasty", "least")}
+_ADVANCE = {effort: Compiled(_advance, effort, small=True) for effort in ("hasty", "least")}
+_TAKE_OVER = Compiled(_take_over, "least")
+# Coordinates in a question. With fewer, the least effort saves more time than it costs.
+_SMALL_START, _SMALL_SEQUEL = 40_000, 1000
 
 
-class _Stage(NamedTuple):
+class Stage(NamedTuple):
+    """The programs of one stage, and their first argument."""
+
     rules: Packed
+    enter: Compiled  # the start, or the take-over
     advance: Compiled
 
-
-class _Turn(NamedTuple):
-    """Where a dialogue stands. It is replaced whole, so that Ctrl-C leaves no half of one."""
-
-    stage: int
-    states: Packed | None  # None until the start is over
-    status: np.ndarray
-    question: np.ndarray
-    places: np.ndarray  # of the question's rows, in the block's tapes
-
-
-class Dialogue:
-    """A block of runs whose objective is answered from outside."""
-
-    def __init__(self, rules: Rules, seeds: np.ndarray) -> None:
-        stages = rules.stages(narrowing=False)
-        algorithms = [stage.algorithm for stage in stages]
-        self._seeds, self._stages = seeds, list[_Stage]()
-        self._ring_length = sum(next(batch_sizes(algorithms, rules.space)).calls)
-        self._answers = np.zeros((len(seeds), 1 + self._ring_length))
-        self._programs: dict[Any, Program] = {}  # spares each call the search for its own
-        is_new, shapes, follows_work = is_new_kind(stages, seeds), None, False
-        with jax.enable_x64(True):
-            for stage, sizes in zip(stages, batch_sizes(algorithms, rules.space), strict=True):
-                replay = _Replay(**vars(stage), rows=max(sizes.calls, default=1))
-                is_brief = (
-                    follows_work and len(seeds) == 1 and replay.rows * rules.space.dim < _BRIEF
-                )
-                advance = _ADVANCE_BRIEFLY if is_brief else _ADVANCE
-                self._stages.append(_Stage(jax.device_put(pack(replay)), advance))
-                follows_work = stage.has_work()
-                if is_new:
-                    shapes = self._prepare(self._stages[-1], shapes, is_busy=stage.has_work())
-            self._turn = self._replay(0, None)
-
-    @property
-    def question(self) -> np.ndarray:
-        """The solutions that all runs are waiting for; none at the end."""
-        return self._turn.question
-
-    @property
-    def done(self) -> bool:
-        return not len(self.question)
-
-    @property
-    def evaluations(self) -> np.ndarray:
-        return self._answers[:, 0].astype(np.int64)
-
-    def answer(self, values: np.ndarray) -> None:
-        """Take the values of the question's rows, or of only its first few."""
-        turn = self._turn
-        places, asked = turn.places[: len(values)], turn.status[_ASKED:]
-        run, number = places // (len(asked) // len(self._seeds)), asked[places]
-        while turn.status[_NEEDED] > (length := self._answers.shape[1] - 1):
-            # In a ring that is repeated, each number still finds its value.
-            self._answers = np.hstack([self._answers, self._answers[:, 1:]])
-        self._answers[run, 1 + number % length] = values
-        self._answers[run, 0] = number  # a run's last number is its highest
-        with jax.enable_x64(True):
-            self._turn = self._replay(turn.stage, turn.states)
-        if turn.states is None and self._turn.states is not None:
-            self._answers = self._fresh_ring()
-
-    def runs(self) -> Runs:
-        """Return the results so far, with every value told."""
-        return summarize(jax.device_get(self._standing).unpack())
-
-    def _prepare(self, stage: _Stage, shapes: Packed | None, *, is_busy: bool) -> Packed | None:
-        """Have a stage compiled while the next is traced. Take and return the states' shapes."""
-        if shapes is None:
-            shapes, _ = _START.prepare(stage.rules, self._seeds, self._answers)
-        else:
-            shapes = _TAKE_OVER.prepare(stage.rules, shapes)
-        return stage.advance.prepare(stage.rules, shapes, self._answers)[0] if is_busy else shapes
-
-    def _fresh_ring(self) -> np.ndarray:
-        """Once a long start is over, the ring goes back to the length that was prepared for."""
-        return np.pad(self._answers[:, :1], [(0, 0), (0, self._ring_length)])
-
-    def _replay(self, stage: int, states: Packed | None) -> _Turn:
-        answers = self._answers
-        turn = self._try(stage, states, answers)
-        if states is None:
-            if len(turn.question):
-                return turn._replace(states=None)
-            answers = self._fresh_ring()
-            if turn.status[_HAS_MORE]:
-                turn = self._try(stage, turn.states, answers)
-        for later in range(stage + 1, len(self._stages)):
-            if len(turn.question) or not turn.status[_RUNNING]:
-                break
-            turn = self._try(later, _TAKE_OVER(self._stages[later].rules, turn.states), answers)
-        return turn
-
-    def _try(self, stage: int, states: Packed | None, answers: np.ndarray) -> _Turn:
-        rules, advance = self._stages[stage]
-        function, given = (_START, self._seeds) if states is None else (advance, states)
-        arguments = rules, given, answers
-        if (function, stage) not in self._programs:
-            self._programs[function, stage] = function.program(*arguments)
-        states, reply = self._programs[function, stage](*arguments)
-        status, self._standing = np.asarray(reply.status), reply.standing
-        (places,) = status[_ASKED:].nonzero()
-        return _Turn(stage, states, status, np.asarray(reply.question).take(places, 0), places)
-
-
-class HostSearch(Dialogue):
-    """A block of runs whose questions go to a `HostObjective`."""
-
-    def __init__(self, rules: Rules, seeds: np.ndarray, objective: HostObjective) -> None:
-        super().__init__(rules, seeds)
-        self._objective = objective
-
-    def advance(self, *, one_step: bool = False) -> None:
-        """Answer one question. If the objective fails midway, the values it gave are kept."""
-        given: list[float] = []
-        try:
-            self._objective.collect(self.question, given)
-        finally:
-            if given:
-                self.answer(np.array(given))
+    @classmethod
+    def of(cls, stages: list[Rules], number: int, rows: int, runs: int) -> Self:
+        rules = stages[number]
+        size = runs * rows * rules.space.dim
+        start = _START["least" if size < _SMALL_START else "hasty"]
+        is_sequel = runs == 1 and number > 0 and stages[number - 1].has_work()
+        is_brief = is_sequel and rules.algorithm.has_light_steps and size < _SMALL_SEQUEL
+        return cls(
+            jax.device_put(pack(_Replay(**vars(rules), rows=rows))),
+            _TAKE_OVER if number else start,
+            _ADVANCE["least" if is_brief else "hasty"],
+        )

@@ -12,6 +12,8 @@ from jaxmh.engine.rules import Rules
 from jaxmh.engine.space import Space
 from jaxmh.engine.state import State
 
+MAX_COORDINATES = 200_000_000  # in one run's batch: 1.6 GB for each copy of the population
+
 
 class BatchSizes(NamedTuple):
     """The number of rows in each of a stage's calls of `evaluate`. Only the first stage starts."""
@@ -36,6 +38,11 @@ def batch_sizes(stages: Iterable[Algorithm], space: Space) -> Iterator[BatchSize
         leaves, structure = jax.tree.flatten((stage, space, state))
         with jax.enable_x64(True):
             sizes, state = _traced(structure, tuple(map(jax.typeof, leaves)))
+        if (largest := max(sizes.calls, default=0)) * space.dim > MAX_COORDINATES:
+            raise ValueError(
+                f"{largest:,} points of {space.dim:,} variables are more than the limit of "
+                f"{MAX_COORDINATES:,} numbers at once. Use a smaller population."
+            )
         yield sizes
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from jaxmh import algorithms
 from jaxmh.engine import Algorithm, HostObjective, Problem, block_width, box, checkpoints
 from jaxmh.engine.blocks import block_seeds, make_rules
-from jaxmh.engine.replay import Dialogue
+from jaxmh.engine.dialogue import Dialogue
 from jaxmh.optimize.constrained import ConstrainedObjective
 from jaxmh.optimize.constraints import parse
 from jaxmh.optimize.objectives import Probe, real_numbers

@@ -10,16 +10,16 @@ import pytest
 
 import jaxmh
 from jaxmh.algorithms import DE
-from jaxmh.engine import in_parallel, loop, run_block
+from jaxmh.engine import in_parallel, loop, run_block, static
 from jaxmh.engine.blocks import block_seeds, make_rules
 
 BOWL = jaxmh.Problem(lambda x: ((x - 1) ** 2).sum(), [(-5, 5)] * 3)
 
 
 @pytest.mark.usefixtures("x64")
-@pytest.mark.parametrize("name", ["ecpo", "ba", "auto"])
-def test_the_loop_lowers_for_cuda_without_a_host_callback(name):
-    rules = make_rules(jaxmh.algorithms.resolve(name), jaxmh.cec2017(21, dim=10), 1000)
+@pytest.mark.parametrize(("name", "dim"), [("ecpo", 10), ("ba", 10), ("auto", 10), ("auto", 2)])
+def test_the_loop_lowers_for_cuda_without_a_host_callback(name, dim):
+    rules = make_rules(jaxmh.algorithms.resolve(name), jaxmh.cec2017(21, dim), 1000)
     first, *later = rules.stages(narrowing=False)
 
     def whole_search(seeds):
@@ -99,3 +99,30 @@ class _Downhill(jaxmh.Algorithm):
 
 def test_a_step_may_differentiate_through_evaluate():
     assert jaxmh.minimize(BOWL, algorithm=_Downhill(), budget=60).fun < 1e-20
+
+
+class _Widening(jaxmh.Algorithm):
+    population_size = 2
+
+    rows: int = static()
+    later_rows: int = static(0)
+
+    def stages(self, space, *, narrowing):
+        return self, _Widening(rows=self.later_rows)
+
+    def hands_over(self, state):
+        return (state.evaluations >= 10) & (self.later_rows > 0)
+
+    def step(self, key, state, evaluate):
+        return evaluate(state, state.best.position + jax.random.normal(key, (self.rows, 3)))[0]
+
+
+def test_a_later_stage_may_be_wider_than_the_first_up_to_the_limit():
+    def search(wrap, later_rows):
+        algorithm = _Widening(rows=2, later_rows=later_rows)
+        return jaxmh.minimize(wrap(lambda x: x @ x), [(-5, 5)] * 3, algorithm=algorithm, budget=200)
+
+    host, device = (search(wrap, 50).runs.history for wrap in (functools.partial, jax.jit))
+    np.testing.assert_allclose(host, device, rtol=1e-9)
+    with pytest.raises(ValueError, match="100,000,000 points of 3 variables are more than"):
+        search(functools.partial, 10**8)

@@ -58,7 +58,7 @@ def test_an_interrupted_tell_can_be_repeated(monkeypatch):
     search, unbroken = (jaxmh.AskTell(BOX, algorithm="de", budget=200) for _ in range(2))
     values = np.abs(search.ask()).sum(axis=1)
     with monkeypatch.context() as patch:
-        patch.setattr(replay._ADVANCE, "program", interrupted)
+        patch.setattr(replay._ADVANCE["hasty"], "program", interrupted)
         with pytest.raises(KeyboardInterrupt):
             search.tell(values)
     assert not search.done
