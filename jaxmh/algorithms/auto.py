@@ -1,4 +1,4 @@
-"""The default: L-SRTDE finds a valley, and BFGS and CMA-ES go to the bottom of it."""
+"""The default: a first phase finds a valley, and BFGS and CMA-ES go to the bottom of it."""
 
 from typing import Any, NamedTuple
 
@@ -21,8 +21,8 @@ class Auto(Algorithm):
 
     Source: our own design, which looks only at the dimension, the budget and the values that it
     gets. Below 700 evaluations per variable it leaves out L-SRTDE. Above 300 variables it leaves
-    out CMA-ES instead, and above 2,000 BFGS too. For one or two continuous variables, Munos's
-    (2011) cutting of the box into cells takes L-SRTDE's place. On subsets it is CHC, or UniBFS
+    out CMA-ES instead, and above 2,000 BFGS too. For one or two continuous variables it has no
+    L-SRTDE, and begins by cutting the box into cells (Munos, 2011). On subsets it is CHC, or UniBFS
     above 100 features. With inequality constraints, `minimize` ends it with SLSQP.
 
     Evaluations per step: those of the phase that it is in.
