@@ -57,6 +57,7 @@ def _traced(structure: Any, types: tuple[Any, ...]) -> tuple[BatchSizes, State]:
         return jnp.zeros(len(solution))
 
     def noted(state: State) -> State:
+        """End one of the three parts of `BatchSizes`."""
         parts.append(rows.copy())
         rows.clear()
         return state
@@ -66,9 +67,8 @@ def _traced(structure: Any, types: tuple[Any, ...]) -> tuple[BatchSizes, State]:
             algorithm=stage, space=space, objective=objective, budget=1, marks=(), solved_below=0
         )
         if state is None:
-            state = rules.init(
-                noted(rules.first_state(jnp.uint64(0), *rules.sample(jnp.uint64(0))))
-            )
+            seed = jnp.uint64(0)
+            state = rules.init(noted(rules.first_state(seed, *rules.sample(seed))))
         else:
             state = rules.take_over(noted(state))
         return noted(rules.step(noted(state)))

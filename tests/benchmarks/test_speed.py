@@ -3,7 +3,7 @@ import importlib.util
 import pytest
 
 import jaxmh
-from benchmarks import peers, speed
+from benchmarks import first_call, peers, speed
 from benchmarks.suites import suite
 
 
@@ -22,6 +22,12 @@ def test_the_table_has_a_row_for_each_algorithm():
     table = speed.suite_table([("de", 5)], {5: jaxmh.cec2017(5, dim=2)}, budget=60)
     assert table.index.tolist() == ["de"]
     assert table.loc["de", "over our DE"] == pytest.approx(1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("algorithm", ["random", "chc"])
+def test_a_new_process_compiles_for_a_function_or_a_table(algorithm):
+    assert first_call.compile_seconds(algorithm, function=1, runs=1) > 0
 
 
 @pytest.mark.slow
