@@ -3,9 +3,9 @@
 Rounding depends on a program's shapes, so the width never depends on the number of threads.
 """
 
+import contextlib
 import math
 import os
-from collections.abc import Iterator
 
 import jax
 import numpy as np
@@ -14,6 +14,7 @@ from jaxmh.engine.algorithm import Algorithm
 from jaxmh.engine.dialogue import HostSearch
 from jaxmh.engine.gpu import gpu_memory, runs_that_fit
 from jaxmh.engine.history import geometric_marks
+from jaxmh.engine.host import on_host_device
 from jaxmh.engine.keys import run_seeds
 from jaxmh.engine.loop import DeviceSearch
 from jaxmh.engine.messages import whole_number
@@ -48,7 +49,7 @@ def block_width(
     """
     runs = whole_number("runs", runs, 1, MAX_RUNS)
     if runs == 1:
-        next(_sizes(algorithm, problem))  # it only checks; later stages are traced as they compile
+        _sizes(algorithm, problem, first_only=True)  # a check; the rest are traced as they compile
         return 1
     memory = gpu_memory() if memory is None else memory
     if not alone or isinstance(problem.objective, HostObjective):
@@ -76,14 +77,16 @@ def most_runs(algorithm: Algorithm, problem: Problem, memory: int) -> int:
 
 def _rows(algorithm: Algorithm, problem: Problem) -> tuple[int, int]:
     """The most points that one run evaluates at once: in a step, and at any time."""
-    sizes = list(_sizes(algorithm, problem))
+    sizes = _sizes(algorithm, problem, first_only=not isinstance(problem.objective, HostObjective))
     return max(s.widest_step for s in sizes), max(rows for s in sizes for rows in s.calls)
 
 
-def _sizes(algorithm: Algorithm, problem: Problem) -> Iterator[BatchSizes]:
+def _sizes(algorithm: Algorithm, problem: Problem, *, first_only: bool) -> list[BatchSizes]:
     on_host = isinstance(problem.objective, HostObjective)
     stages = algorithm.stages(problem.space, narrowing=not on_host)
-    return batch_sizes(stages if on_host else stages[:1], _space(algorithm, problem))
+    # JAX keeps its traces by device, and the search can use these again.
+    with on_host_device() if on_host else contextlib.nullcontext():
+        return list(batch_sizes(stages[:1] if first_only else stages, _space(algorithm, problem)))
 
 
 def _space(algorithm: Algorithm, problem: Problem) -> Space:

@@ -29,7 +29,7 @@ _OPERATIONS = """
     random_fold_in random_split random_unwrap random_wrap reduce_and reduce_max reduce_min reduce_or
     reduce_prod reduce_sum rem reshape rev round rsqrt scan scatter scatter-add scatter-max
     scatter-min select_n shift_left shift_right_arithmetic shift_right_logical sign sin slice split
-    sqrt square squeeze stack sub tan tanh transpose unstack while xor
+    sqrt square squeeze stack sub tan tanh tile transpose unstack while xor
 """
 # Such a kernel can hold no library call and no barrier.
 OPTIONS = {

@@ -49,7 +49,8 @@ def in_parallel(function: Callable[[Item], Outcome], items: Iterable[Item]) -> I
     devices = lanes()
     unclaimed: queue.SimpleQueue[Any] = queue.SimpleQueue()
     for device in devices:
-        unclaimed.put(device)
+        # JAX keeps its traces by this setting, so with one device the caller's stays.
+        unclaimed.put(device if len(set(devices)) > 1 else jax.default_device.value)
     cancelled = threading.Event()
 
     def claim_device() -> None:

@@ -35,7 +35,7 @@ def every_operation(x, n):
         *(getattr(v.at[n], name)(0.5) for name in ("set", "add", "min", "max")),
         *(x @ x.T, x @ v, x**3, x[n], jnp.copy(v), jnp.pad(v, 1), jnp.diagonal(x)),
         *(jnp.stack(jnp.split(v, 2)), jnp.append(v, jnp.arange(2.0)), *jnp.unstack(x[:2])),
-        x.ravel(),
+        *(x.ravel(), jnp.tile(x, (2, 1))),
         lax.clamp(0.2, v, 0.7),
         lax.dynamic_update_slice(v, lax.dynamic_slice(v, n[:1], (2,)), n[1:2]),
         lax.cond(n[0] > 2, jnp.sin, jnp.cos, v),
