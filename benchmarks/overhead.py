@@ -29,9 +29,9 @@ def overheads(dim: int, budget: int) -> dict[str, float]:
     own_time = min(timeit.repeat(functools.partial(rastrigin, np.ones(dim)), number=1000)) * 1e3
     jobs = {"SciPy": functools.partial(scipy_job, bounds, min(budget, 10_000))}
     jobs |= {name: functools.partial(our_job, name, bounds, budget) for name in ("auto", "de")}
-    return {
-        name: microseconds(job, 2 if budget > 2000 else 6) - own_time for name, job in jobs.items()
-    }
+    # They take turns, so that a busy moment of the machine does not fall on one alone.
+    rounds = [{name: microseconds(job, 1) for name, job in jobs.items()} for _ in range(6)]
+    return {name: min(times[name] for times in rounds) - own_time for name in jobs}
 
 
 def main() -> None:
