@@ -1,7 +1,6 @@
 """What `minimize` adds to each call of a cheap NumPy function, beside SciPy's DE."""
 
 import functools
-import timeit
 
 import numpy as np
 import pandas as pd
@@ -15,6 +14,10 @@ def rastrigin(x: np.ndarray) -> float:
     return (x * x - 10 * np.cos(2 * np.pi * x) + 10).sum()
 
 
+def function_job(dim: int) -> int:
+    return len([*map(rastrigin, np.random.default_rng(0).uniform(-4, 6, (2000, dim)))])
+
+
 def scipy_job(bounds: list[tuple[int, int]], budget: int) -> int:
     steps = budget // (15 * len(bounds))
     return differential_evolution(rastrigin, bounds, maxiter=steps, polish=False, rng=0).nfev
@@ -24,14 +27,17 @@ def our_job(algorithm: str, bounds: list[tuple[int, int]], budget: int) -> int:
     return jaxmh.minimize(rastrigin, bounds, algorithm=algorithm, budget=budget).nfev
 
 
-def overheads(dim: int, budget: int) -> dict[str, float]:
+def overheads(dim: int, budget: int) -> pd.Series:
     bounds = [(-4, 6)] * dim
-    own_time = min(timeit.repeat(functools.partial(rastrigin, np.ones(dim)), number=1000)) * 1e3
-    jobs = {"SciPy": functools.partial(scipy_job, bounds, min(budget, 10_000))}
+    jobs = {
+        "function": functools.partial(function_job, dim),
+        "SciPy": functools.partial(scipy_job, bounds, min(budget, 10_000)),
+    }
     jobs |= {name: functools.partial(our_job, name, bounds, budget) for name in ("auto", "de")}
     # They take turns, so that a busy moment of the machine does not fall on one alone.
     rounds = [{name: microseconds(job, 1) for name, job in jobs.items()} for _ in range(6)]
-    return {name: min(times[name] for times in rounds) - own_time for name in jobs}
+    best = pd.DataFrame(rounds).min()
+    return best.drop("function") - best["function"]
 
 
 def main() -> None:
