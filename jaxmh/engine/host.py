@@ -1,15 +1,12 @@
-"""The device of the host loop: a CPU that computes in the calling thread.
-
-The host waits for each reply anyway. JAX's own CPU would hand each call to another thread, and a
-GPU would add two transfers.
-"""
+"""The device of the host loop: a CPU, since a GPU would add two transfers to each small step."""
 
 import contextlib
-import functools
 from collections.abc import Iterator
 from typing import Any
 
 import jax
+
+from jaxmh.engine.parallel import current_device
 
 
 @contextlib.contextmanager
@@ -19,11 +16,8 @@ def on_host_device() -> Iterator[None]:
         yield
 
 
-@functools.cache
 def _device() -> Any:
-    try:
-        from jaxlib.xla_client import make_cpu_client
-    except ImportError:  # it is undocumented, so a later release may lack it
-        return jax.local_devices(backend="cpu")[0]
-    client: Any = make_cpu_client(asynchronous=False)
-    return client.local_devices()[0]
+    if current_device().platform != "cpu":
+        with contextlib.suppress(RuntimeError):  # JAX_PLATFORMS may leave the CPU out
+            return jax.local_devices(backend="cpu")[0]
+    return jax.default_device.value

@@ -1,61 +1,48 @@
-import sys
+from types import SimpleNamespace
 
 import jax
-import jax.numpy as jnp
-import numpy as np
 import pytest
 
 import jaxmh
 from jaxmh.engine import host, static
-from jaxmh.engine.parallel import current_device
-
-BOX = [(-5, 5)] * 2
 
 
-class Drift(jaxmh.Algorithm):
-    population_size: int = static(4)
-    moves: jax.Array
-    note: object = static(lambda x: None)
-
-    def step(self, key, state, evaluate):
-        self.note(state.best.fitness)
-        return evaluate(state, state.population.position + self.moves[state.iteration])[0]
+@pytest.fixture
+def gpu(monkeypatch):
+    monkeypatch.setattr(host, "current_device", lambda: SimpleNamespace(platform="gpu"))
 
 
-def search(objective=np.sum, **fields):
-    algorithm = Drift(**{"moves": np.full(500, -0.25), **fields})
-    return jaxmh.minimize(objective, BOX, algorithm=algorithm, budget=20)
-
-
-def test_the_search_has_a_cpu_of_its_own_and_the_objective_keeps_the_users_device():
+def chosen_devices():
+    """Return the default devices that a search's steps and its objective see."""
     searching, evaluating = set(), set()
 
+    class Drift(jaxmh.Algorithm):
+        population_size: int = static(4)
+
+        def step(self, key, state, evaluate):
+            searching.add(jax.default_device.value)
+            return evaluate(state, state.population.position / 2)[0]
+
     def objective(x):
-        evaluating.update(jnp.asarray(x).devices())
+        evaluating.add(jax.default_device.value)
         return x.sum()
 
-    search(objective, note=lambda _: searching.add(current_device()))
-    (own,) = searching
-    assert own.platform == "cpu"
-    assert own not in jax.devices("cpu")
-    assert evaluating == {jax.devices()[0]}
+    jaxmh.minimize(objective, [(-5, 5)] * 2, algorithm=Drift(), budget=20)
+    return searching, evaluating
 
 
-@pytest.mark.parametrize("device", [None, jax.devices()[0]])
-def test_an_algorithm_may_hold_arrays_of_the_users_device(device):
-    moves = jax.device_put(np.full(500, -0.25), device)
-    np.testing.assert_array_equal(search(moves=moves).history, search().history)
+def test_beside_a_gpu_the_search_takes_the_cpu_and_the_objective_keeps_its_device(gpu):
+    assert chosen_devices() == ({jax.devices("cpu")[0]}, {None})
 
 
-def test_an_algorithm_may_call_back():
-    seen = []
-    search(note=lambda best: jax.debug.callback(lambda x: seen.append(float(x)), best))
-    assert seen[-1] < seen[0]
+@pytest.mark.skipif(jax.default_backend() != "cpu", reason="JAX has a GPU")
+def test_on_a_cpu_no_device_is_named_so_that_traces_are_shared():
+    assert chosen_devices() == ({None}, {None})
 
 
-def test_jaxs_cpu_serves_if_jaxlib_makes_no_other(monkeypatch):
-    usual = search()
-    monkeypatch.setitem(sys.modules, "jaxlib.xla_client", None)
-    monkeypatch.setattr(host, "_device", host._device.__wrapped__)
-    assert host._device() in jax.devices("cpu")
-    np.testing.assert_array_equal(search().history, usual.history)
+def test_the_gpu_serves_if_jax_has_no_cpu(gpu, monkeypatch):
+    def local_devices(backend=None, usual=jax.local_devices):
+        return usual(backend="absent" if backend == "cpu" else backend)
+
+    monkeypatch.setattr(jax, "local_devices", local_devices)
+    assert chosen_devices() == ({None}, {None})
