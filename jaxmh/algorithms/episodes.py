@@ -12,7 +12,7 @@ from jaxmh.algorithms.lsrtde import LSRTDE, Mutation
 from jaxmh.algorithms.quasi_newton import LONGEST_DESCENT
 from jaxmh.algorithms.rdex import jittered
 from jaxmh.engine import Evaluate, Population, State
-from jaxmh.engine.arrays import pick, running_count
+from jaxmh.engine.arrays import once, pick, running_count
 
 MOST_FOR_CMA, MOST_FOR_DESCENT = 300, 2000  # variables, for the phases that follow
 _MOST_FOR_GROUPING = 200  # the probes grow with their square
@@ -121,7 +121,8 @@ class Episodes(LSRTDE):
         key_restart, key_step = jax.random.split(key)
         if not self._next_rows:
             restarted = self._on_next_group(key_restart, state)
-            population, memory = pick(self._episode_is_over(state), restarted, state[:2])
+            is_over = once(self._episode_is_over(state), state.population)
+            population, memory = pick(is_over, restarted, state[:2])
             state = state._replace(population=population, memory=memory)
         return super().step(key_step, state, evaluate)
 

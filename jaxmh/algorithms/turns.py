@@ -24,7 +24,7 @@ class Turn(NamedTuple):
 
     @property
     def descends(self) -> jax.Array:
-        return self.number % 2 == 1
+        return self.number & 1 == 1
 
 
 class Both(NamedTuple):
@@ -51,9 +51,7 @@ class Turns(Algorithm):
 
     def step(self, key: jax.Array, state: State, evaluate: Evaluate) -> State:
         strategy = state.memory.strategy
-        turn = jax.lax.while_loop(
-            lambda turn: _is_over(state, turn), lambda turn: _next(state, turn), state.memory.turn
-        )
+        turn = _current(state)
         z, *samples = self.cma.draw(key, state, strategy)
         rows = max(len(z), self.least_rows)
         samples = [jnp.pad(a, [(0, rows - len(a)), (0, 0)][: a.ndim]) for a in samples]
@@ -64,6 +62,16 @@ class Turns(Algorithm):
         strategy = self.cma.gather(key, after, strategy, z, trial.fitness[: len(z)], sampled)
         descent = only_if(turn.descends, lambda d: descend(after, d, trial.fitness), turn.descent)
         return after._replace(memory=Both(strategy, turn._replace(descent=descent)))
+
+
+def _current(state: State) -> Turn:
+    """Pass over the turns that have ended. The loop carries its test, which XLA would repeat."""
+
+    def tested(turn: Turn) -> tuple[jax.Array, Turn]:
+        return _is_over(state, turn), turn
+
+    first = tested(state.memory.turn)
+    return jax.lax.while_loop(lambda c: c[0], lambda c: tested(_next(state, c[1])), first)[1]
 
 
 def _is_over(state: State, turn: Turn) -> jax.Array:

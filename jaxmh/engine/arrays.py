@@ -27,9 +27,12 @@ def pick(condition: jax.Array | bool, first: Tree, second: Tree) -> Tree:
     return jax.tree.map(lambda a, b: jnp.where(condition, a, b), first, second)
 
 
-def once(tree: Tree) -> Tree:
-    """Compute these arrays here, not again in each kernel that reads them, as XLA likes to."""
-    is_tiny = sum(leaf.nbytes for leaf in jax.tree.leaves(tree)) < _LEAST_FOR_BARRIER
+def once(tree: Tree, beside: Any = None) -> Tree:
+    """Compute these arrays here, not again in each kernel that reads them, as XLA likes to.
+
+    For a tiny `tree` it holds only `beside` larger arrays that the same loop changes.
+    """
+    is_tiny = sum(leaf.nbytes for leaf in jax.tree.leaves((tree, beside))) < _LEAST_FOR_BARRIER
     return tree if is_tiny else jax.lax.optimization_barrier(tree)
 
 

@@ -10,7 +10,7 @@ import jax
 import jax.numpy as jnp
 
 from jaxmh.engine.algorithm import Algorithm
-from jaxmh.engine.arrays import pick, running_count, settled
+from jaxmh.engine.arrays import once, pick, running_count, settled
 from jaxmh.engine.history import CHECKPOINTS, interval_of
 from jaxmh.engine.keys import derived_key
 from jaxmh.engine.pytree import Pytree
@@ -103,7 +103,7 @@ class Rules(Pytree):
     def step_or_wait(self, state: State) -> State:
         """Make one iteration, unless the run waits for the rest of its block to end the stage."""
         waits, after = self.algorithm.hands_over(state), self.step(state)
-        return after if waits is False else pick(waits, state, after)
+        return after if waits is False else pick(once(waits, after.population), state, after)
 
     def evaluate(
         self, state: State, x: jax.Array, where: jax.Array | None = None
