@@ -3,7 +3,6 @@
 Rounding depends on a program's shapes, so the width never depends on the number of threads.
 """
 
-import contextlib
 import math
 import os
 
@@ -14,7 +13,7 @@ from jaxmh.engine.algorithm import Algorithm
 from jaxmh.engine.dialogue import HostSearch
 from jaxmh.engine.gpu import gpu_memory, runs_that_fit
 from jaxmh.engine.history import geometric_marks
-from jaxmh.engine.host import on_host_device
+from jaxmh.engine.host import host_device
 from jaxmh.engine.keys import run_seeds
 from jaxmh.engine.loop import DeviceSearch
 from jaxmh.engine.messages import whole_number
@@ -77,16 +76,17 @@ def most_runs(algorithm: Algorithm, problem: Problem, memory: int) -> int:
 
 def _rows(algorithm: Algorithm, problem: Problem) -> tuple[int, int]:
     """The most points that one run evaluates at once: in a step, and at any time."""
-    sizes = _sizes(algorithm, problem, first_only=not isinstance(problem.objective, HostObjective))
+    sizes = _sizes(algorithm, problem)
     return max(s.widest_step for s in sizes), max(rows for s in sizes for rows in s.calls)
 
 
-def _sizes(algorithm: Algorithm, problem: Problem, *, first_only: bool) -> list[BatchSizes]:
+def _sizes(algorithm: Algorithm, problem: Problem, *, first_only: bool = False) -> list[BatchSizes]:
     on_host = isinstance(problem.objective, HostObjective)
     stages = algorithm.stages(problem.space, narrowing=not on_host)
+    traced = stages if on_host and not first_only else stages[:1]
     # JAX keeps its traces by device, and the search can use these again.
-    with on_host_device() if on_host else contextlib.nullcontext():
-        return list(batch_sizes(stages[:1] if first_only else stages, _space(algorithm, problem)))
+    with jax.default_device(host_device() if on_host else jax.default_device.value):
+        return list(batch_sizes(traced, _space(algorithm, problem)))
 
 
 def _space(algorithm: Algorithm, problem: Problem) -> Space:

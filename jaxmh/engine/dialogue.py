@@ -7,7 +7,7 @@ import jax
 import numpy as np
 
 from jaxmh.engine.compiler import Program, is_new_kind
-from jaxmh.engine.host import on_host_device
+from jaxmh.engine.host import host_device
 from jaxmh.engine.packing import Packed
 from jaxmh.engine.problem import HostObjective
 from jaxmh.engine.replay import ASKED, HAS_MORE, NEEDED, RUNNING, Stage
@@ -36,8 +36,9 @@ class Dialogue:
         self._seeds, self._stages, self._ring_length = seeds, list[Stage](), sum(first.calls)
         self._answers = np.zeros((len(seeds), 1 + self._ring_length))
         self._programs: dict[Any, Program] = {}  # spares each call the search for its own
+        self._device = host_device()
         is_new, shapes = is_new_kind(stages, seeds), None
-        with on_host_device():
+        with jax.enable_x64(True), jax.default_device(self._device):
             for number, own in enumerate(chain([first], sizes)):
                 stage = Stage.of(stages, number, max(own.calls, default=1), len(seeds))
                 self._stages.append(stage)
@@ -68,7 +69,7 @@ class Dialogue:
             self._answers = np.hstack([self._answers, self._answers[:, 1:]])
         self._answers[run, 1 + number % length] = values
         self._answers[run, 0] = number  # a run's last number is its highest
-        with on_host_device():
+        with jax.enable_x64(True), jax.default_device(self._device):
             self._turn = self._replay(turn.stage, turn.states)
         if turn.states is None and self._turn.states is not None:
             self._answers = self._fresh_ring()

@@ -1,7 +1,6 @@
 """The device of the host loop: a CPU, since a GPU would add two transfers to each small step."""
 
 import contextlib
-from collections.abc import Iterator
 from typing import Any
 
 import jax
@@ -9,14 +8,8 @@ import jax
 from jaxmh.engine.parallel import current_device
 
 
-@contextlib.contextmanager
-def on_host_device() -> Iterator[None]:
-    """Trace and run the host loop in here, but not the objective, which keeps the user's device."""
-    with jax.enable_x64(True), jax.default_device(_device()):
-        yield
-
-
-def _device() -> Any:
+def host_device() -> Any:
+    """Return the loop's ``jax.default_device``. The objective keeps the user's."""
     if current_device().platform != "cpu":
         with contextlib.suppress(RuntimeError):  # JAX_PLATFORMS may leave the CPU out
             return jax.local_devices(backend="cpu")[0]

@@ -27,10 +27,10 @@ def current_device() -> Any:
 
 
 def lanes() -> list[Any]:
-    """Return a device for each thread that is worth running."""
-    device = current_device()
-    devices = [device] if jax.default_device.value else jax.local_devices()
-    on_cpu = device.platform == "cpu"
+    """Return a ``jax.default_device`` for each thread that is worth running."""
+    chosen, on_cpu = jax.default_device.value, current_device().platform == "cpu"
+    # JAX keeps its traces by this setting, so with one device the caller's stays.
+    devices = [chosen] if chosen or jax.local_device_count() == 1 else jax.local_devices()
     count = max(joblib.cpu_count(), len(devices)) if on_cpu else THREADS_PER_GPU * len(devices)
     return list(itertools.islice(itertools.cycle(devices), count))
 
@@ -49,8 +49,7 @@ def in_parallel(function: Callable[[Item], Outcome], items: Iterable[Item]) -> I
     devices = lanes()
     unclaimed: queue.SimpleQueue[Any] = queue.SimpleQueue()
     for device in devices:
-        # JAX keeps its traces by this setting, so with one device the caller's stays.
-        unclaimed.put(device if len(set(devices)) > 1 else jax.default_device.value)
+        unclaimed.put(device)
     cancelled = threading.Event()
 
     def claim_device() -> None:
