@@ -103,7 +103,9 @@ class Rules(Pytree):
     def step_or_wait(self, state: State) -> State:
         """Make one iteration, unless the run waits for the rest of its block to end the stage."""
         waits, after = self.algorithm.hands_over(state), self.step(state)
-        return after if waits is False else pick(once(waits, after.population), state, after)
+        if waits is False:
+            return after
+        return pick(once(jnp.asarray(waits), after.population), state, after)
 
     def evaluate(
         self, state: State, x: jax.Array, where: jax.Array | None = None

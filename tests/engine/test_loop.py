@@ -126,3 +126,15 @@ def test_a_later_stage_may_be_wider_than_the_first_up_to_the_limit():
     np.testing.assert_allclose(host, device, rtol=1e-9)
     with pytest.raises(ValueError, match="100,000,000 points of 3 variables are more than"):
         search(functools.partial, 10**8)
+
+
+def test_a_stage_may_hand_over_with_a_plain_true():
+    class Skipped(jaxmh.algorithms.DE):
+        def stages(self, space, *, narrowing):
+            return self, jaxmh.algorithms.DE()
+
+        def hands_over(self, state):
+            return True
+
+    result = jaxmh.minimize(jaxmh.cec2017(1, 10), algorithm=Skipped(), budget=90, runs=6)
+    assert (result.runs.nfev == 90).all()
